@@ -1,0 +1,1 @@
+"""Compares redlab with real Redis. `docs/testing.md` explains how."""

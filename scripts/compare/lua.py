@@ -1,0 +1,81 @@
+"""Lua scripts that try the conversions, helpers and errors of Redis's scripting."""
+
+from random import Random
+
+CALL = b"return redis.call(unpack(ARGV))"
+WRAPPERS = (
+    CALL,
+    CALL,
+    b"return redis.pcall(unpack(ARGV))",
+    b"return {type(redis.pcall(unpack(ARGV)))}",
+    b"local ok, reply = pcall(redis.call, unpack(ARGV)) return {ok, type(reply), reply}",
+    b"redis.setresp(3) return redis.call(unpack(ARGV))",
+)
+"""Each runs the command in its arguments."""
+
+SCRIPTS = (
+    b"return {KEYS, ARGV, #KEYS, #ARGV}",
+    b"if redis.call('get', KEYS[1]) == ARGV[1] then return redis.call('del', KEYS[1]) end return 0",
+    b"local n = redis.call('incr', KEYS[1])\nif n == 1 then redis.call('expire', KEYS[1], 2) end\n"
+    b"return n",
+    b"redis.call('set', KEYS[1], ARGV[1]) return redis.call('lpush', KEYS[1], 1)",
+    b"redis.call('select', 1) return redis.call('set', KEYS[1], 'other database')",
+    b"return redis.call('time')",
+    b"return redis.call('blpop', KEYS[1], 0)",
+    b"return redis.call('multi')",
+    b"return redis.call('nosuch')",
+    b"return redis.call('get')",
+    b"return redis.call()",
+    b"x = 1",
+    b"return nothing",
+    b"redis.call = nil",
+    b"return (",
+    b"local t\nreturn t.field",
+    b"#!lua\nreturn 1",
+    b"#!lua flags=no-writes\nreturn redis.call('set', KEYS[1], 1)",
+    b"#!lua flags=nosuch\nreturn 1",
+    # However the cursor moves, a whole iteration finds every key.
+    b"local seen, keys, cursor = {}, {}, '0' repeat "
+    b"local page = redis.call('scan', cursor, 'count', 2) cursor = page[1] "
+    b"for _, key in ipairs(page[2]) do seen[key] = true end until cursor == '0' "
+    b"for key in pairs(seen) do keys[#keys + 1] = redis.sha1hex(key) end "
+    b"table.sort(keys) return keys",
+)
+
+ATOMS = (
+    *"nil true false 0 1 -1 7 255 3.99 -3.99 0.1 1e15 2^31 2^53 1e100 1/0".split(),
+    *("{}", "KEYS[1]", "ARGV[1]"),
+    *("''", "'a'", "'10'", "'1.5'", "'杭州'", "'a\\0b'", "'two words'", "'a\\r\\nb'", "'ERR x'"),
+    *("cjson.null", "'[1,2.5,null,\"x\"]'", "'{\"a\":[]}'"),
+)
+# Each @ is an expression.
+FORMS = (
+    *"{@} {@,@} {@,@,@} {ok=@} {err=@} {double=@} {map={a=@}} {set={a=@}} {big_number=@}".split(),
+    *"(@)+(@) (@)..(@) (@)==(@) (@)<(@) #(@) tostring(@) tonumber(@) type(@)".split(),
+    *"redis.status_reply(@) redis.error_reply(@) redis.sha1hex(@) error(@) assert(@)".split(),
+    *"redis.call('echo',@) redis.pcall('echo',@) redis.call('incrbyfloat','s1',@)".split(),
+    *"cjson.encode(@) cjson.encode({a=@}) cjson.decode(@) cjson.decode(cjson.encode(@))".split(),
+    *"bit.band(@,@) bit.bor(@,@) bit.bxor(@,@) bit.bnot(@) bit.tobit(@) bit.tohex(@)".split(),
+    *"bit.lshift(@,@) bit.rshift(@,@) bit.arshift(@,@) bit.rol(@,@) bit.bswap(@)".split(),
+    *"cmsgpack.pack(@) cmsgpack.pack({a=@}) cmsgpack.unpack(cmsgpack.pack(@))".split(),
+    *"struct.pack('>i2',@) struct.pack('<d',@) struct.pack('s',@) {struct.unpack('b',@)}".split(),
+    *"string.format('%5.2f',@) string.upper(@) {string.find(@,@)} math.floor(@)".split(),
+    "table.concat({@,@},',')",
+)
+
+
+def script(random: Random) -> bytes:
+    if random.random() < 0.4:
+        return random.choice(SCRIPTS)
+    return f"return {_expression(random, depth=2)}".encode()
+
+
+def _expression(random: Random, depth: int) -> str:
+    if depth == 0 or random.random() < 0.2:
+        return random.choice(ATOMS)
+    form = random.choice(FORMS)
+    # The text of a table is its address.
+    inner = 0 if form.startswith("tostring") else depth - 1
+    first, *rest = form.split("@")
+    text = first + "".join(_expression(random, inner) + part for part in rest)
+    return text.replace("tostring({})", "'table'").replace("tostring(cjson.null)", "'null'")

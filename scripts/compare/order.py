@@ -1,0 +1,36 @@
+"""Puts replies whose order Redis does not define into one order."""
+
+from .resp import Reply
+from .trace import Send
+
+ANY_ORDER = set(
+    "keys smembers sinter sunion sdiff hkeys hvals pubsub|channels pubsub|shardchannels".split()
+)
+PAIRS_IN_ANY_ORDER = {"hgetall"}
+UNSUBSCRIBING = {"unsubscribe", "punsubscribe", "sunsubscribe"}
+
+
+def canonical(send: Send, replies: list[Reply]) -> list[Reply]:
+    if send.name in UNSUBSCRIBING and len(send.argv) == 1:
+        replies = _sort_channels(replies)
+    if any(reply.items[:1] == (Reply(b"$", b"pmessage"),) for reply in replies):
+        return sorted(replies)  # One message that matches several patterns.
+    if send.name in ANY_ORDER:
+        return [_sorted(reply, width=1) for reply in replies]
+    if send.name in PAIRS_IN_ANY_ORDER:
+        return [_sorted(reply, width=2) for reply in replies]
+    return replies
+
+
+def _sorted(reply: Reply, width: int) -> Reply:
+    entries = sorted(reply.items[at : at + width] for at in range(0, len(reply.items), width))
+    return reply._replace(items=tuple(item for entry in entries for item in entry))
+
+
+def _sort_channels(confirmations: list[Reply]) -> list[Reply]:
+    """Leaving every channel confirms each in any order, while the count falls one by one."""
+    channels = sorted(reply.items[1:2] for reply in confirmations)
+    return [
+        reply._replace(items=reply.items[:1] + channel + reply.items[2:])
+        for reply, channel in zip(confirmations, channels, strict=True)
+    ]
