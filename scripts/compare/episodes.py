@@ -59,24 +59,24 @@ class Episode:
         self._topical = [c for c in menu.wanted if c.family in topics]
         self._general = [c for c in menu.wanted if c.family not in KEYS and c.family != "pubsub"]
         self._client = "main"
-        self._scripts = [lua.CALL]
+        self._scripts = [lua.script(random)]
         self._uses_databases = False
         self.commands = 0
         """How many were drawn at random, leaving aside those that prepare and inspect."""
         self._write()
 
     def _write(self) -> None:
-        for family in self._families * 3:
-            self._seed(family)
-        self._send(words("SET", TEXT_KEY, "text"))
-        self._send(words("RPUSH", LIST_KEY, *(self._values.member() for _ in range(5))))
+        for family in self._families:
+            for key in KEYS[family]:
+                self._seed(family, key)
+        self._fill_reserved_keys()
         moves: dict[Callable[[], None], float] = {
             self._command: 85,
             self._sleep: 2,
             self._switch_client: 2,
             self._crash: 0.2,
             self._grow_large: 0.5,
-            lambda: self._seed(self._random.choice(self._families)): 7,
+            self._reseed: 12,
         }
         for milestone in range(DUMP_EVERY, EPISODE_COMMANDS + 1, DUMP_EVERY):
             while self.commands < milestone:
@@ -159,6 +159,8 @@ class Episode:
             return (*command.words, sha, b"0" * 40)
         arguments = words(1, values.key("string"), values.string())
         if command.name.startswith("evalsha"):
+            if values.chance(0.6):
+                self._send(words("SCRIPT", "LOAD", known))
             return (*command.words, sha, *arguments)
         if command.name in ("eval", "eval_ro", "script|load"):
             self._scripts.append(lua.script(random))
@@ -178,12 +180,31 @@ class Episode:
         if clients:
             self.actions.append(Crash(self._random.choice(clients)))
 
-    def _seed(self, family: str) -> None:
+    def _fill_reserved_keys(self) -> None:
+        self._send(words("SET", TEXT_KEY, "text"))
+        self._send(words("RPUSH", LIST_KEY, *self._members()[:6]))
+        self._fill_lex_key()
+
+    def _fill_lex_key(self) -> None:
+        self._send(words("ZADD", LEX_KEY, *(w for m in self._members() for w in (b"0", m))))
+
+    def _members(self) -> list[bytes]:
         values = self._values
-        members = [values.member() for _ in range(self._random.randint(1, 6))]
-        if values.chance(0.25):
-            members = [values.between(1, 4) for _ in members]
-        self._fill(family, values.pick(KEYS[family]), members)
+        size, all_integers = self._random.choice((1, 2, 4, 6, 8, 12)), values.chance(0.2)
+        return [values.between(1, 6) if all_integers else values.member() for _ in range(size)]
+
+    def _reseed(self) -> None:
+        """Without this, most commands would soon find nothing, or the wrong type."""
+        family = self._random.choice(self._families)
+        key = self._values.pick(KEYS[family])
+        if self._values.chance(0.7 if family == "stream" else 0.3):
+            self._send(words("DEL", key))
+        self._seed(family, key)
+        if family == "sorted-set" and self._values.chance(0.3):
+            self._fill_lex_key()
+
+    def _seed(self, family: str, key: bytes) -> None:
+        self._fill(family, key, self._members())
 
     def _grow_large(self) -> None:
         family = self._random.choice(self._families)
@@ -202,24 +223,24 @@ class Episode:
 
         match family:
             case "string" | "bitmap":
-                self._send(words("SET", key, values.string()))
+                self._send(
+                    words("SET", key, values.number() if values.chance(0.5) else values.string())
+                )
             case "list" | "set" | "hyperloglog":
                 add = {"list": "RPUSH", "set": "SADD", "hyperloglog": "PFADD"}[family]
                 self._send(words(add, key, *members))
             case "hash":
                 self._send(words("HSET", key, *each(lambda m: (m, values.pick(STRINGS)))))
-            case "sorted-set" if values.chance(0.3):
-                self._send(words("ZADD", LEX_KEY, *each(lambda m: (b"0", m))))
             case "sorted-set":
                 self._send(words("ZADD", key, *each(lambda m: (values.between(-2, 5), m))))
             case "geo":
                 places = each(lambda m: (values.longitude(), values.latitude(), m))
                 self._send(words("GEOADD", key, *places))
             case "stream":
-                for member in members[:130]:
-                    self._send(words("XADD", key, values.new_stream_id(), member, "v"))
+                for number, member in enumerate(members[:130], start=1):
+                    self._send(words("XADD", key, f"{number}-0", member, "v"))
                 self._send(words("XGROUP", "CREATE", key, "g", 0))
-                read = ("COUNT", 2, "STREAMS", key, ">")
+                read = ("COUNT", values.between(1, 6), "STREAMS", key, ">")
                 self._send(words("XREADGROUP", "GROUP", "g", values.consumer(), *read))
 
     def _dump(self) -> None:

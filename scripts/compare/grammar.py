@@ -6,10 +6,10 @@ from .trace import command_name
 from .values import DRAWS, DRAWS_BY_TYPE, JUNK, LIST_KEY, RESERVED_KEYS, Draw, Values
 
 COUNTS = {"numkeys", "numfields", "numids"}
-RANGES: dict[bytes, Draw] = {
-    b"": Values.index,
-    b"BYSCORE": Values.score_bound,
-    b"BYLEX": Values.lex_bound,
+RANGES: dict[bytes, tuple[Draw, Draw]] = {
+    b"": (Values.first_index, Values.last_index),
+    b"BYSCORE": (Values.lowest_score, Values.highest_score),
+    b"BYLEX": (Values.lex_bound, Values.lex_bound),
 }
 LARGEST_OFFSET = 100_000
 MOST_REPEATS = 1000
@@ -64,7 +64,7 @@ class _Growth:
             is_lex_source = self._range == b"BYLEX" and name != "dst"
             return values.lex_key() if is_lex_source else values.key(self._key_family())
         if self._range is not None and name in ("start", "stop", "min", "max"):
-            return RANGES[self._range](values)
+            return RANGES[self._range][name in ("stop", "max")](values)
         if name == "threshold" and b"MAXLEN" in self.argv:
             return values.count()
         for scoped in (f"{command.name}.{name}", f"{command.family}.{name}", name):

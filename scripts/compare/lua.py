@@ -2,10 +2,8 @@
 
 from random import Random
 
-CALL = b"return redis.call(unpack(ARGV))"
 WRAPPERS = (
-    CALL,
-    CALL,
+    b"return redis.call(unpack(ARGV))",
     b"return redis.pcall(unpack(ARGV))",
     b"return {type(redis.pcall(unpack(ARGV)))}",
     b"local ok, reply = pcall(redis.call, unpack(ARGV)) return {ok, type(reply), reply}",

@@ -2,12 +2,14 @@
 
 import struct
 from collections.abc import Callable, Sequence
+from functools import cache
 from random import Random
 
 from .clock import START_MS
 from .resp import words
 
 
+@cache
 def pool(text: str, *more: bytes | str) -> tuple[bytes, ...]:
     return words(*text.split(), *more)
 
@@ -64,7 +66,7 @@ class Values:
         self.strays = [random.choice(ODD_KEYS), random.choice(random.choice(list(KEYS.values())))]
         self._digests = digests
         self._oddness = random.choice((0.3, 1, 1, 2))
-        self._last_id = 0
+        self._last_id = 5
 
     def chance(self, odds: float) -> bool:
         return self.random.random() < odds
@@ -102,6 +104,12 @@ class Values:
     def index(self) -> bytes:
         return self._number(self.between(-6, 6) if self.chance(0.85) else self.between(-150, 150))
 
+    def first_index(self) -> bytes:
+        return self.between(0, 1) if self.chance(0.4) else self.index()
+
+    def last_index(self) -> bytes:
+        return self.between(-2, -1) if self.chance(0.4) else self.index()
+
     def count(self) -> bytes:
         return self._number(self.pick(pool("0 1 1 1 2 2 2 3 3 5 10 200 -1 -3")))
 
@@ -136,6 +144,12 @@ class Values:
         bound = self.pick(pool("-inf +inf")) if self.chance(0.35) else self.decimal()
         return self._or_odd(b"(" * self.chance(0.3) + bound, pool("( [1 ((1"), 0.02)
 
+    def lowest_score(self) -> bytes:
+        return self.pick(pool("-inf 0 (0")) if self.chance(0.4) else self.score_bound()
+
+    def highest_score(self) -> bytes:
+        return self.pick(pool("+inf 3 (3")) if self.chance(0.4) else self.score_bound()
+
     def lex_bound(self) -> bytes:
         usual = (
             self.pick(pool("- +")) if self.chance(0.35) else self.pick(pool("[ (")) + self.member()
@@ -158,7 +172,7 @@ class Values:
         return self._or_odd(self.pick(pool("0 0 1 2 0.5 10 0.001 0.0001")), ODD_NUMBERS)
 
     def database(self) -> bytes:
-        return self._or_odd(self.pick(pool("0 0 1")), pool("15 16 -1 x 2147483648 1.0"), 0.1)
+        return self._or_odd(self.pick(pool("0 1")), pool("15 16 -1 x 2147483648 1.0"), 0.1)
 
     def cursor(self) -> bytes:
         return self._number(b"0")
@@ -181,7 +195,7 @@ class Values:
     def stream_id(self) -> bytes:
         if self.chance(0.15):
             return b"%d-%b" % (self.now, self.between(0, 2))
-        usual = self.between(0, self._last_id + 1) + self.pick(pool("-0 -0 -0 -1", ""))
+        usual = self.between(0, 7) + self.pick(pool("-0 -0 -0 -0 -1", ""))
         top = "18446744073709551615"
         odd = pool(f"0 0-0 - + $ > * 1-* 1- -1 1-1-1 x {top} {top}-{top} 1-{top} {top}0 (1", "")
         return self._or_odd(usual, odd)
@@ -205,7 +219,7 @@ class Values:
         return self.pick(pool("> > > 0")) if self.chance(0.85) else self.stream_id()
 
     def group(self) -> bytes:
-        return self._or_odd(self.pick(pool("g g g g2")), ODD_TEXT, 0.02)
+        return self._or_odd(self.pick(pool("g g g g g g2")), ODD_TEXT, 0.02)
 
     def consumer(self) -> bytes:
         return self._or_odd(self.pick(pool("ann bo")), ODD_TEXT, 0.02)
@@ -224,7 +238,7 @@ class Values:
         return self._or_odd(b"%.6f" % self.random.uniform(low, high), odd, 0.04)
 
     def distance(self) -> bytes:
-        return self._number(self.pick(pool("0 1 50 100 150.5 300 5000 20000 100000 1e7")))
+        return self._number(self.pick(pool("0 1 100 150.5 300 5000 100000 300000 1e6 1e7")))
 
     def channel(self) -> bytes:
         return self._or_odd(self.pick(pool("a b s1 news:1")), ODD_TEXT)
@@ -243,7 +257,9 @@ DRAWS = _by_name(
         "member member1 member2 element field pivot pid iid": Values.member,
         "value message ifeq-value ifne-value": Values.string,
         "ifdeq-digest ifdne-digest": Values.digest,
-        "start stop end index rank offset": Values.index,
+        "index rank offset": Values.index,
+        "start": Values.first_index,
+        "stop end": Values.last_index,
         "count limit len num-matches min-match-len entriesread entries-added": Values.count,
         "idmp-duration idmp-maxsize": Values.count,
         "setrange.offset setbit.offset getbit.offset": Values.offset,
@@ -253,7 +269,8 @@ DRAWS = _by_name(
         "bitfield.value bitfield.increment": Values.bit_value,
         "weight zincrby.increment": Values.decimal,
         "lowerbound upperbound": Values.number,
-        "min max": Values.score_bound,
+        "min": Values.lowest_score,
+        "max": Values.highest_score,
         "seconds": Values.seconds,
         "milliseconds ms": Values.milliseconds,
         "unix-time-seconds": Values.unix_seconds,
@@ -265,7 +282,7 @@ DRAWS = _by_name(
         "type": Values.type_name,
         "by-pattern get-pattern": Values.sort_pattern,
         "id last-id lastid max-deleted-id stream-id threshold": Values.stream_id,
-        "xadd.id": Values.new_stream_id,
+        "xadd.id xsetid.last-id": Values.new_stream_id,
         "stream.start": Values.stream_start,
         "stream.end": Values.stream_end,
         "xread.id": Values.read_position,
