@@ -1,0 +1,3 @@
+//! The redlab program. `docs/architecture.md` says which module may import which.
+
+pub mod text;

@@ -1,0 +1,44 @@
+//! An embeddable engine that answers as Redis 8.8.0 does.
+//!
+//! It is a deterministic state machine. It does no I/O and reads no clock: time and the random
+//! seed come in as arguments, and the whole [`State`] can be cloned, compared and hashed.
+//!
+//! ```
+//! use redlab_engine::{Bytes, Engine, Reply};
+//!
+//! let mut engine = Engine::new(0, 1);
+//! let client = engine.connect();
+//! engine.execute(client, &["SET", "lock", "me", "EX", "10"].map(Bytes::from));
+//! engine.advance_to(11_000);
+//! assert_eq!(engine.execute(client, &["GET", "lock"].map(Bytes::from)), Some(Reply::Nil));
+//! ```
+
+mod args;
+mod bytes;
+mod client;
+mod command;
+pub mod commands;
+mod context;
+mod database;
+mod db;
+mod deadlines;
+mod dispatch;
+mod engine;
+mod error;
+mod glob;
+mod limits;
+pub mod number;
+mod reply;
+mod state;
+mod table;
+pub mod value;
+
+pub use bytes::Bytes;
+pub use client::{Client, ClientId, Wait};
+pub use command::{Arity, Command, Family};
+pub use database::Database;
+pub use engine::Engine;
+pub use error::Error;
+pub use limits::Limits;
+pub use reply::{Reply, Shape};
+pub use state::State;

@@ -1,0 +1,152 @@
+//! A cursor over a command's arguments. A missing argument is a syntax error, as in Redis.
+
+use std::ops::{Deref, Range, RangeInclusive};
+
+use crate::bytes::Bytes;
+use crate::error::{Error, Result, until_nul};
+use crate::number::{parse_double, parse_integer};
+
+#[derive(Clone)]
+pub(crate) struct Args<'a> {
+    command: &'static str,
+    rest: &'a [Bytes],
+}
+
+impl<'a> Args<'a> {
+    pub fn new(command: &'static str, rest: &'a [Bytes]) -> Self {
+        Args { command, rest }
+    }
+
+    /// The command's name in lower case, as error texts spell it.
+    pub fn command(&self) -> String {
+        self.command.to_ascii_lowercase()
+    }
+
+    pub fn arity_error(&self) -> Error {
+        Error::arity(self.command)
+    }
+
+    pub fn len(&self) -> usize {
+        self.rest.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rest.is_empty()
+    }
+
+    pub fn optional(&mut self) -> Option<&'a Bytes> {
+        self.rest.split_off_first()
+    }
+
+    pub fn bytes(&mut self) -> Result<&'a Bytes> {
+        self.optional().ok_or(Error::SYNTAX)
+    }
+
+    pub fn integer(&mut self) -> Result<i64> {
+        self.bytes()?.integer()
+    }
+
+    pub fn take(&mut self, count: usize) -> Result<&'a [Bytes]> {
+        self.rest.split_off(..count).ok_or(Error::SYNTAX)
+    }
+
+    pub fn rest(&mut self) -> &'a [Bytes] {
+        std::mem::take(&mut self.rest)
+    }
+
+    /// The rest, two at a time, as MSET and HSET take them.
+    pub fn pairs(&mut self) -> Result<&'a [[Bytes; 2]]> {
+        match self.rest().as_chunks() {
+            (pairs, []) => Ok(pairs),
+            _ => Err(self.arity_error()),
+        }
+    }
+
+    /// The next argument in upper case, to match against option names.
+    pub fn keyword(&mut self) -> Option<Keyword> {
+        self.optional().map(Bytes::keyword)
+    }
+
+    /// Steps over the next argument if it is this option.
+    pub fn flag(&mut self, name: &str) -> bool {
+        let found = self.rest.first().is_some_and(|word| &*word.keyword() == name);
+        self.rest = &self.rest[usize::from(found)..];
+        found
+    }
+
+    pub fn finish(&self) -> Result<()> {
+        self.is_empty().then_some(()).ok_or(Error::SYNTAX)
+    }
+}
+
+/// Readings of one argument, each with the error that Redis gives for it.
+impl Bytes {
+    pub(crate) fn integer(&self) -> Result<i64> {
+        parse_integer(self).ok_or(Error::NOT_INTEGER)
+    }
+
+    pub(crate) fn integer_in(&self, range: RangeInclusive<i64>) -> Result<i64> {
+        let (number, min, max) = (self.integer()?, range.start(), range.end());
+        if !range.contains(&number) {
+            return Err(
+                format!("ERR value is out of range, value must between {min} and {max}").into()
+            );
+        }
+        Ok(number)
+    }
+
+    /// An integer of at least `min`, where one message serves for every way to be wrong.
+    pub(crate) fn count(&self, min: usize, otherwise: &'static str) -> Result<usize> {
+        parse_integer(self)
+            .and_then(|number| usize::try_from(number).ok())
+            .filter(|&count| count >= min)
+            .ok_or(Error::new(otherwise))
+    }
+
+    pub(crate) fn double(&self) -> Result<f64> {
+        parse_double(self).ok_or(Error::NOT_FLOAT)
+    }
+
+    pub(crate) fn keyword(&self) -> Keyword {
+        Keyword::new(until_nul(self))
+    }
+}
+
+/// A word in upper case. One that no command or option could be spelt as is empty.
+pub(crate) struct Keyword {
+    letters: [u8; 24],
+    len: usize,
+}
+
+impl Keyword {
+    #[inline]
+    pub fn new(word: &[u8]) -> Self {
+        let mut letters = [0; 24];
+        let len = if word.len() <= letters.len() { word.len() } else { 0 };
+        letters[..len].copy_from_slice(&word[..len]);
+        letters.make_ascii_uppercase();
+        Keyword { letters, len }
+    }
+
+    #[inline]
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.letters[..self.len]
+    }
+}
+
+impl Deref for Keyword {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        str::from_utf8(self.as_bytes()).unwrap_or_default()
+    }
+}
+
+/// The positions that `start..=stop` picks from `len` items. Negative indexes count from the end.
+pub(crate) fn index_range(start: i64, stop: i64, len: usize) -> Range<usize> {
+    let len = len as i64;
+    let from_start = |index: i64| if index < 0 { index + len } else { index };
+    let start = from_start(start).clamp(0, len);
+    let end = from_start(stop).saturating_add(1).clamp(start, len);
+    start as usize..end as usize
+}

@@ -1,0 +1,137 @@
+//! What the engine remembers of each connection: its database, transaction, watches and wait.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::bytes::Bytes;
+use crate::reply::Reply;
+use crate::value::Kind;
+
+/// Counts from 1, and is never used twice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ClientId(pub u64);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Client {
+    pub(crate) db: usize,
+    pub(crate) transaction: Option<Transaction>,
+    watched: BTreeSet<(usize, Bytes)>,
+    /// A flag, not a version number for each key, so that equal situations make equal states.
+    pub(crate) watch_broken: bool,
+}
+
+impl Client {
+    pub fn db(&self) -> usize {
+        self.db
+    }
+
+    pub fn in_transaction(&self) -> bool {
+        self.transaction.is_some()
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Transaction {
+    pub queued: Vec<Vec<Bytes>>,
+    /// A command was refused while queueing, so EXEC will run none.
+    pub doomed: bool,
+}
+
+/// A parked client: its command runs again when one of the keys holds the right kind of value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Wait {
+    pub client: ClientId,
+    pub argv: Vec<Bytes>,
+    pub db: usize,
+    pub keys: Vec<Bytes>,
+    pub kind: Kind,
+    /// When it gives up, in Unix milliseconds.
+    pub deadline: Option<i64>,
+}
+
+impl Wait {
+    pub(crate) const TIMED_OUT: Reply = Reply::NilArray;
+
+    pub(crate) fn is_for(&self, db: usize, key: &Bytes) -> bool {
+        self.db == db && self.keys.contains(key)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Clients {
+    connected: BTreeMap<ClientId, Client>,
+    last_id: u64,
+    watchers: BTreeMap<(usize, Bytes), BTreeSet<ClientId>>,
+    /// In order of arrival.
+    pub waits: Vec<Wait>,
+}
+
+impl Clients {
+    pub fn connect(&mut self) -> ClientId {
+        self.last_id += 1;
+        self.connected.insert(ClientId(self.last_id), Client::default());
+        ClientId(self.last_id)
+    }
+
+    pub fn disconnect(&mut self, id: ClientId) {
+        self.unwatch(id);
+        self.end_wait(id);
+        self.connected.remove(&id);
+    }
+
+    pub fn get(&self, id: ClientId) -> Option<&Client> {
+        self.connected.get(&id)
+    }
+
+    pub fn get_mut(&mut self, id: ClientId) -> Option<&mut Client> {
+        self.connected.get_mut(&id)
+    }
+
+    pub fn wait(&self, id: ClientId) -> Option<&Wait> {
+        self.waits.iter().find(|wait| wait.client == id)
+    }
+
+    pub fn end_wait(&mut self, id: ClientId) -> Option<Wait> {
+        let at = self.waits.iter().position(|wait| wait.client == id)?;
+        Some(self.waits.remove(at))
+    }
+
+    pub fn watch(&mut self, id: ClientId, db: usize, key: &Bytes) {
+        if let Some(client) = self.get_mut(id) {
+            client.watched.insert((db, key.clone()));
+            self.watchers.entry((db, key.clone())).or_default().insert(id);
+        }
+    }
+
+    pub fn unwatch(&mut self, id: ClientId) {
+        let Some(client) = self.get_mut(id) else { return };
+        client.watch_broken = false;
+        for key in std::mem::take(&mut client.watched) {
+            if let Some(watchers) = self.watchers.get_mut(&key)
+                && watchers.remove(&id)
+                && watchers.is_empty()
+            {
+                self.watchers.remove(&key);
+            }
+        }
+    }
+
+    /// Dooms the next EXEC of everyone who watches this key.
+    #[inline]
+    pub fn break_watches(&mut self, db: usize, key: &Bytes) {
+        if self.watchers.is_empty() {
+            return;
+        }
+        for id in self.watchers.get(&(db, key.clone())).into_iter().flatten() {
+            if let Some(client) = self.connected.get_mut(id) {
+                client.watch_broken = true;
+            }
+        }
+    }
+
+    /// The keys of a database that someone watches or waits for.
+    pub fn keys_of_interest(&self, db: usize) -> Vec<Bytes> {
+        let watched = self.watchers.keys().filter(|(at, _)| *at == db).map(|(_, key)| key);
+        let awaited = self.waits.iter().filter(|wait| wait.db == db).flat_map(|wait| &wait.keys);
+        watched.chain(awaited).cloned().collect()
+    }
+}

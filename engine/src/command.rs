@@ -1,0 +1,162 @@
+//! An entry of the command table: a syntax line, an arity, a handler and a few facts.
+
+use crate::args::Args;
+use crate::context::{Context, Outcome};
+use crate::value::Kind;
+
+/// How many arguments follow the name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arity {
+    Exactly(usize),
+    AtLeast(usize),
+}
+
+impl Arity {
+    pub fn allows(self, count: usize) -> bool {
+        match self {
+            Arity::Exactly(wanted) => count == wanted,
+            Arity::AtLeast(wanted) => count >= wanted,
+        }
+    }
+}
+
+/// The groups of Redis's manual.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Family {
+    String,
+    Bitmap,
+    List,
+    Set,
+    SortedSet,
+    Hash,
+    Stream,
+    HyperLogLog,
+    Geo,
+    Generic,
+    Transactions,
+    Scripting,
+    PubSub,
+    Connection,
+    Server,
+}
+
+impl Family {
+    pub fn name(self) -> &'static str {
+        match self {
+            Family::String => "string",
+            Family::Bitmap => "bitmap",
+            Family::List => "list",
+            Family::Set => "set",
+            Family::SortedSet => "sorted-set",
+            Family::Hash => "hash",
+            Family::Stream => "stream",
+            Family::HyperLogLog => "hyperloglog",
+            Family::Geo => "geo",
+            Family::Generic => "generic",
+            Family::Transactions => "transactions",
+            Family::Scripting => "scripting",
+            Family::PubSub => "pubsub",
+            Family::Connection => "connection",
+            Family::Server => "server",
+        }
+    }
+
+    /// The type of key that the family works on, if it is one type.
+    pub fn kind(self) -> Option<Kind> {
+        match self {
+            Family::String | Family::Bitmap | Family::HyperLogLog => Some(Kind::String),
+            Family::List => Some(Kind::List),
+            Family::Set => Some(Kind::Set),
+            Family::SortedSet | Family::Geo => Some(Kind::SortedSet),
+            Family::Hash => Some(Kind::Hash),
+            Family::Stream => Some(Kind::Stream),
+            _ => None,
+        }
+    }
+}
+
+type Handler = fn(&mut Context, &mut Args) -> Outcome;
+
+#[derive(Clone)]
+pub struct Command {
+    /// In upper case; a subcommand's has two words.
+    pub name: &'static str,
+    /// The whole line, for help, hints and completion. Parsing does not use it.
+    ///
+    /// Options are in upper case and placeholders in lower case. `[a]` is optional, `a | b` is a
+    /// choice, `<a | b>` a required choice, and `[a b ...]` repeats. A placeholder that stands
+    /// for a key is `source`, `destination`, `newkey`, `destkey`, or starts with `key`.
+    pub syntax: &'static str,
+    pub family: Family,
+    pub arity: Arity,
+    pub writes: bool,
+    /// It may need memory, so it is refused once the quota is reached.
+    pub grows: bool,
+    /// Its reply depends on the time, on chance or on the server, not only on the data.
+    pub varies: bool,
+    pub(crate) scriptable: bool,
+    /// It runs at once even inside MULTI.
+    pub(crate) immediate: bool,
+    pub(crate) handler: Handler,
+}
+
+impl Command {
+    pub(crate) const fn new(syntax: &'static str, arity: Arity, handler: Handler) -> Self {
+        Command {
+            name: first_words(syntax, 1),
+            syntax,
+            // The table fills this in from the list that the command stands in.
+            family: Family::Generic,
+            arity,
+            writes: false,
+            grows: false,
+            varies: false,
+            scriptable: true,
+            immediate: false,
+            handler,
+        }
+    }
+
+    /// A command with a two-word name, such as `OBJECT ENCODING`.
+    pub(crate) const fn sub(syntax: &'static str, arity: Arity, handler: Handler) -> Self {
+        let name = first_words(syntax, 2);
+        Command { name, ..Self::new(syntax, arity, handler) }
+    }
+
+    pub(crate) const fn writes(self) -> Self {
+        Command { writes: true, ..self }
+    }
+
+    pub(crate) const fn grows(self) -> Self {
+        Command { grows: true, ..self.writes() }
+    }
+
+    pub(crate) const fn varies(self) -> Self {
+        Command { varies: true, ..self }
+    }
+
+    pub(crate) const fn not_in_scripts(self) -> Self {
+        Command { scriptable: false, ..self }
+    }
+
+    pub(crate) const fn immediate(self) -> Self {
+        Command { immediate: true, ..self.not_in_scripts() }
+    }
+
+    /// How many words of a command line are its name.
+    pub fn name_words(&self) -> usize {
+        1 + usize::from(self.name.bytes().any(|byte| byte == b' '))
+    }
+}
+
+const fn first_words(syntax: &'static str, mut count: usize) -> &'static str {
+    let mut end = 0;
+    while end < syntax.len() {
+        count -= (syntax.as_bytes()[end] == b' ') as usize;
+        if count == 0 {
+            break;
+        }
+        end += 1;
+    }
+    syntax.split_at(end).0
+}

@@ -1,0 +1,122 @@
+//! Finding a command by name, and saying why there is none.
+
+use foldhash::HashMap;
+
+use crate::args::Keyword;
+use crate::bytes::Bytes;
+use crate::command::{Command, Family};
+use crate::error::{Error, until_nul};
+
+/// Every name in Redis 8.8.0's COMMAND LIST, so that a command we lack is never taken for a typo.
+const REDIS_NAMES: &str = include_str!("redis-names.txt");
+/// How much of an unknown command Redis repeats in its error.
+const QUOTED: usize = 128;
+
+/// Why a line names no command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    Unknown,
+    /// The first word, such as OBJECT, needs a second.
+    MissingSubcommand(&'static str),
+    UnknownSubcommand(&'static str),
+    /// Real Redis has this command. A subcommand is spelt `ACL|LIST`.
+    Unsupported(&'static str),
+}
+
+impl Refusal {
+    pub(crate) fn error(self, argv: &[Bytes]) -> Error {
+        match self {
+            Refusal::Unknown => unknown_command(argv),
+            Refusal::MissingSubcommand(name) => Error::arity(name),
+            Refusal::UnknownSubcommand(name) => {
+                let advice = format!("'. Try {name} HELP.");
+                Error::quoting("ERR unknown subcommand '", cut(&argv[1], QUOTED), &advice)
+            }
+            Refusal::Unsupported(name) => {
+                let name = name.replace('|', " ");
+                format!("ERR redlab does not support {name}, though real Redis does").into()
+            }
+        }
+    }
+}
+
+fn cut(word: &[u8], len: usize) -> &[u8] {
+    until_nul(&word[..word.len().min(len)])
+}
+
+fn unknown_command(argv: &[Bytes]) -> Error {
+    let name = argv.first().map_or(&[][..], |name| cut(name, QUOTED));
+    let mut shown = Vec::new();
+    for arg in argv.iter().skip(1) {
+        if shown.len() < QUOTED {
+            shown.extend([b"'", cut(arg, QUOTED - shown.len()), b"' "].concat());
+        }
+    }
+    let link: &[u8] = if shown.is_empty() { b"'" } else { b"', with args beginning with: " };
+    [b"ERR unknown command '", name, link, &shown].concat().into()
+}
+
+#[derive(Default)]
+struct Entry {
+    name: &'static str,
+    /// Its place among the commands, if it is supported.
+    command: Option<usize>,
+    subcommands: HashMap<&'static [u8], Entry>,
+}
+
+pub(super) struct Table {
+    commands: Vec<Command>,
+    root: Entry,
+}
+
+impl Table {
+    pub fn new(families: &[(Family, &[Command])]) -> Self {
+        let commands: Vec<Command> = families
+            .iter()
+            .flat_map(|&(family, list)| list.iter().map(move |entry| Command { family, ..*entry }))
+            .collect();
+        let mut root = Entry::default();
+        for name in REDIS_NAMES.split_ascii_whitespace() {
+            root.descend(name).name = name;
+        }
+        for (at, command) in commands.iter().enumerate() {
+            root.descend(command.name).command = Some(at);
+        }
+        Table { commands, root }
+    }
+
+    pub fn commands(&self) -> &[Command] {
+        &self.commands
+    }
+
+    #[inline]
+    pub fn find(&self, argv: &[impl AsRef<[u8]>]) -> Result<&Command, Refusal> {
+        let name = argv.first().ok_or(Refusal::Unknown)?;
+        let mut entry = self.root.child(name.as_ref()).ok_or(Refusal::Unknown)?;
+        if !entry.subcommands.is_empty() {
+            match argv.get(1) {
+                Some(word) => {
+                    let unknown = Refusal::UnknownSubcommand(entry.name);
+                    entry = entry.child(word.as_ref()).ok_or(unknown)?;
+                }
+                None if entry.command.is_none() => {
+                    return Err(Refusal::MissingSubcommand(entry.name));
+                }
+                None => {}
+            }
+        }
+        entry.command.map(|at| &self.commands[at]).ok_or(Refusal::Unsupported(entry.name))
+    }
+}
+
+impl Entry {
+    fn descend(&mut self, name: &'static str) -> &mut Entry {
+        name.split(['|', ' '])
+            .fold(self, |entry, word| entry.subcommands.entry(word.as_bytes()).or_default())
+    }
+
+    #[inline]
+    fn child(&self, word: &[u8]) -> Option<&Entry> {
+        self.subcommands.get(Keyword::new(word).as_bytes())
+    }
+}

@@ -1,0 +1,131 @@
+//! The keys of one database, and the sixteen databases together.
+//!
+//! A key goes the moment that the clock reaches its deadline, so no reader checks for expiry.
+
+use crate::bytes::Bytes;
+use crate::deadlines::Deadlines;
+use crate::table::Table;
+use crate::value::Value;
+
+pub(crate) const DATABASES: usize = 16;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Database {
+    keys: Table<Value>,
+    deadlines: Deadlines,
+    value_weight: usize,
+}
+
+impl Database {
+    const EMPTY: &Database =
+        &Database { keys: Table::new(), deadlines: Deadlines::new(), value_weight: 0 };
+
+    pub fn len(&self) -> usize {
+        self.keys.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.keys.is_empty()
+    }
+
+    /// How many keys have a deadline.
+    pub fn expiring(&self) -> usize {
+        self.deadlines.len()
+    }
+
+    pub fn entries(&self) -> &[(Bytes, Value)] {
+        self.keys.entries()
+    }
+
+    #[inline]
+    pub fn value(&self, key: &Bytes) -> Option<&Value> {
+        self.keys.get(key)
+    }
+
+    pub fn contains(&self, key: &Bytes) -> bool {
+        self.value(key).is_some()
+    }
+
+    /// When the key expires, in Unix milliseconds.
+    pub fn deadline(&self, key: &Bytes) -> Option<i64> {
+        self.deadlines.get(key)
+    }
+
+    pub(crate) fn scan(&self, cursor: u64, count: usize) -> (u64, &[(Bytes, Value)]) {
+        self.keys.scan(cursor, count)
+    }
+
+    /// Puts a value in place of whatever the key held. Its deadline stays.
+    pub(crate) fn insert(&mut self, key: &Bytes, value: Value) {
+        self.value_weight += value.stored().weight();
+        if let Some(old) = self.keys.insert(key, value) {
+            self.value_weight -= old.stored().weight();
+        }
+    }
+
+    #[inline]
+    pub(crate) fn edit<R>(&mut self, key: &Bytes, edit: impl FnOnce(&mut Value) -> R) -> Option<R> {
+        let value = self.keys.get_mut(key)?;
+        self.value_weight -= value.stored().weight();
+        let result = edit(value);
+        self.value_weight += value.stored().weight();
+        Some(result)
+    }
+
+    pub(crate) fn remove(&mut self, key: &Bytes) -> Option<Value> {
+        let value = self.keys.swap_remove(key)?;
+        self.value_weight -= value.stored().weight();
+        self.deadlines.set(key, None);
+        Some(value)
+    }
+
+    pub(crate) fn set_deadline(&mut self, key: &Bytes, deadline: Option<i64>) -> Option<i64> {
+        self.deadlines.set(key, deadline)
+    }
+
+    /// Removes the next key whose time has come, and returns its name.
+    pub(crate) fn expire_one(&mut self, now: i64) -> Option<Bytes> {
+        let (_, key) = self.deadlines.first().filter(|(time, _)| *time <= now)?.clone();
+        self.remove(&key);
+        Some(key)
+    }
+
+    fn next_deadline(&self) -> Option<i64> {
+        self.deadlines.first().map(|(time, _)| *time)
+    }
+
+    fn weight(&self) -> usize {
+        self.keys.weight() + self.deadlines.weight() + self.value_weight
+    }
+}
+
+/// The databases up to the highest one written to, so that copying a state copies no empty ones.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Keyspace(Vec<Database>);
+
+impl Keyspace {
+    #[inline]
+    pub fn get(&self, index: usize) -> &Database {
+        self.0.get(index).unwrap_or(Database::EMPTY)
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, index: usize) -> &mut Database {
+        if index >= self.0.len() {
+            self.0.resize_with(index + 1, Database::default);
+        }
+        &mut self.0[index]
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Database> {
+        self.0.iter_mut()
+    }
+
+    pub fn next_deadline(&self) -> Option<i64> {
+        self.0.iter().filter_map(Database::next_deadline).min()
+    }
+
+    pub fn weight(&self) -> usize {
+        self.0.iter().map(Database::weight).sum()
+    }
+}

@@ -1,0 +1,167 @@
+//! The selected database as a handler sees it.
+//!
+//! Three typed accessors (`get`, `update`, `upsert`) own the WRONGTYPE error, and every write goes
+//! through here, so no handler can forget to tell WATCH or a parked client of a change.
+
+use std::ops::Deref;
+
+use crate::bytes::Bytes;
+use crate::database::{Database, Keyspace};
+use crate::error::{Error, Result};
+use crate::value::{Typed, Value};
+
+/// An edit's result, and whether it counts as a change: a SADD that adds nothing does not.
+pub(crate) struct Edit<R> {
+    changed: bool,
+    result: R,
+}
+
+impl<R> Edit<R> {
+    pub fn changed(result: R) -> Self {
+        Self::changed_if(true, result)
+    }
+
+    pub fn unchanged(result: R) -> Self {
+        Self::changed_if(false, result)
+    }
+
+    pub fn changed_if(changed: bool, result: R) -> Self {
+        Edit { changed, result }
+    }
+}
+
+/// A key that the running command has written to.
+pub(crate) struct Change {
+    pub db: usize,
+    pub key: Bytes,
+    /// It was left empty. It stays until the command ends, so `LMOVE k k` keeps its deadline.
+    pub spent: bool,
+}
+
+pub(crate) struct Db<'a> {
+    pub index: usize,
+    pub keyspace: &'a mut Keyspace,
+    pub changes: &'a mut Vec<Change>,
+    pub now: i64,
+    pub quota: usize,
+}
+
+impl Deref for Db<'_> {
+    type Target = Database;
+
+    #[inline]
+    fn deref(&self) -> &Database {
+        self.keyspace.get(self.index)
+    }
+}
+
+impl Db<'_> {
+    /// Another database, for the length of the borrow.
+    pub fn at(&mut self, index: usize) -> Db<'_> {
+        Db {
+            index,
+            keyspace: self.keyspace,
+            changes: self.changes,
+            now: self.now,
+            quota: self.quota,
+        }
+    }
+
+    #[inline]
+    pub fn get<T: Typed>(&self, key: &Bytes) -> Result<Option<&T>> {
+        self.value(key).map(|value| T::of(value).ok_or(Error::WRONG_TYPE)).transpose()
+    }
+
+    /// Edits a key if it exists. An edit that fails must have changed nothing.
+    #[inline]
+    pub fn update<T: Typed, R>(
+        &mut self,
+        key: &Bytes,
+        edit: impl FnOnce(&mut T) -> Result<Edit<R>>,
+    ) -> Result<Option<R>> {
+        let edited = self.database().edit(key, |value| {
+            let value = T::of_mut(value).ok_or(Error::WRONG_TYPE)?;
+            edit(value).map(|edit| (edit, value.is_spent()))
+        });
+        let Some((edit, spent)) = edited.transpose()? else {
+            return Ok(None);
+        };
+        if edit.changed {
+            self.record(key, spent);
+        }
+        Ok(Some(edit.result))
+    }
+
+    /// Edits a key, starting from an empty value if it is missing. No change makes no key.
+    #[inline]
+    pub fn upsert<T: Typed, R>(
+        &mut self,
+        key: &Bytes,
+        mut edit: impl FnMut(&mut T) -> Result<Edit<R>>,
+    ) -> Result<R> {
+        if let Some(result) = self.update(key, &mut edit)? {
+            return Ok(result);
+        }
+        let mut value = T::default();
+        let Edit { changed, result } = edit(&mut value)?;
+        if changed && !value.is_spent() {
+            self.database().insert(key, value.into_value());
+            self.touch(key);
+        }
+        Ok(result)
+    }
+
+    /// Replaces whatever the key held, and its deadline.
+    pub fn set(&mut self, key: &Bytes, value: Value, deadline: Option<i64>) {
+        self.database().insert(key, value);
+        self.set_deadline(key, deadline);
+    }
+
+    /// Keeps a computed result, as the STORE commands do: an empty one removes the key.
+    pub fn store<T: Typed>(&mut self, key: &Bytes, value: T) -> Result<()> {
+        if value.is_spent() {
+            self.remove(key);
+        } else {
+            let freed = self.value(key).map_or(0, |old| old.stored().weight());
+            self.reserve(value.weight().saturating_sub(freed))?;
+            self.set(key, value.into_value(), None);
+        }
+        Ok(())
+    }
+
+    pub fn remove(&mut self, key: &Bytes) -> Option<Value> {
+        let value = self.database().remove(key)?;
+        self.touch(key);
+        Some(value)
+    }
+
+    /// Sets or clears the deadline of a key that exists. One that has passed removes the key.
+    pub fn set_deadline(&mut self, key: &Bytes, deadline: Option<i64>) {
+        if deadline.is_some_and(|time| time <= self.now) {
+            self.database().remove(key);
+        } else {
+            self.database().set_deadline(key, deadline);
+        }
+        self.touch(key);
+    }
+
+    /// Fails unless the data can grow by this many bytes.
+    pub fn reserve(&self, bytes: usize) -> Result<()> {
+        let fits = self.keyspace.weight().saturating_add(bytes) <= self.quota;
+        fits.then_some(()).ok_or(Error::OUT_OF_MEMORY)
+    }
+
+    pub fn touch(&mut self, key: &Bytes) {
+        self.record(key, false);
+    }
+
+    fn record(&mut self, key: &Bytes, spent: bool) {
+        let (db, key) = (self.index, key.clone());
+        self.changes.push(Change { db, key, spent });
+    }
+
+    #[inline]
+    fn database(&mut self) -> &mut Database {
+        self.keyspace.get_mut(self.index)
+    }
+}

@@ -1,0 +1,103 @@
+//! The path of every command: find it, admit it, queue or run it, and pass on what it changed.
+
+use crate::args::Args;
+use crate::bytes::Bytes;
+use crate::command::Command;
+use crate::commands::{self, Refusal};
+use crate::context::{Caller, Context, Outcome};
+use crate::db::Change;
+use crate::error::{Error, Result};
+use crate::reply::Reply;
+
+pub(crate) fn dispatch(cx: &mut Context, argv: &[Bytes]) -> Outcome {
+    let command = admit(cx, argv).map_err(|error| refuse(cx, argv, error))?;
+    if cx.caller == Caller::Client
+        && !command.immediate
+        && let Some(transaction) = &mut cx.client().transaction
+    {
+        transaction.queued.push(argv.to_vec());
+        return Ok(Reply::status("QUEUED"));
+    }
+    let room = cx.reply_room;
+    let mut args = Args::new(command.name, &argv[command.name_words()..]);
+    let outcome = (command.handler)(cx, &mut args);
+    settle(cx);
+
+    // A write's reply is never withheld: it may be the only copy of what was popped.
+    let reply = outcome?;
+    let weight = reply.weight();
+    if weight > room && !command.writes && !command.immediate {
+        return Err(Error::REPLY_TOO_LARGE);
+    }
+    if cx.caller == Caller::Transaction {
+        cx.reply_room = room.saturating_sub(weight).max(SMALL_REPLY);
+    }
+    Ok(reply)
+}
+
+/// A reply of this weight is allowed however much a transaction has answered already.
+const SMALL_REPLY: usize = 1024;
+
+/// The checks that come before a command is queued or run, in Redis's order.
+fn admit(cx: &Context, argv: &[Bytes]) -> Result<&'static Command> {
+    let in_script = matches!(cx.caller, Caller::Script { .. });
+    let command = commands::find(argv).map_err(|refusal| match refusal {
+        Refusal::Unknown | Refusal::UnknownSubcommand(_) if in_script => {
+            Error::new("ERR Unknown Redis command called from script")
+        }
+        Refusal::MissingSubcommand(_) if in_script => SCRIPT_ARITY,
+        _ => refusal.error(argv),
+    })?;
+    if !command.arity.allows(argv.len() - command.name_words()) {
+        return Err(if in_script { SCRIPT_ARITY } else { Error::arity(command.name) });
+    }
+    if in_script && !command.scriptable {
+        return Err(Error::new("ERR This Redis command is not allowed from script"));
+    }
+    if command.writes && cx.caller == (Caller::Script { read_only: true }) {
+        return Err(Error::new("ERR Write commands are not allowed from read-only scripts."));
+    }
+    if command.grows {
+        cx.db.reserve(argv.iter().map(|arg| arg.len()).sum())?;
+    }
+    Ok(command)
+}
+
+const SCRIPT_ARITY: Error =
+    Error::new("ERR Wrong number of args calling Redis command from script");
+
+/// A command that is refused inside MULTI dooms the transaction; a refused EXEC ends it.
+fn refuse(cx: &mut Context, argv: &[Bytes], error: Error) -> Error {
+    if cx.caller != Caller::Client {
+        return error;
+    }
+    if commands::find(argv).is_ok_and(|command| command.name == "EXEC") {
+        cx.client().transaction = None;
+        cx.clients.unwatch(cx.id);
+        let reason = error.as_bytes().strip_prefix(b"ERR ").unwrap_or_default();
+        return Error::quoting("EXECABORT Transaction discarded because of: ", reason, "");
+    }
+    if let Some(transaction) = &mut cx.client().transaction {
+        transaction.doomed = true;
+    }
+    error
+}
+
+/// Removes emptied collections, breaks watches, and notes the keys that parked clients wait for.
+fn settle(cx: &mut Context) {
+    for Change { db, key, spent } in cx.db.changes.drain(..) {
+        let database = cx.db.keyspace.get_mut(db);
+        if spent && database.value(&key).is_some_and(|value| value.stored().is_spent()) {
+            database.remove(&key);
+        }
+        cx.clients.break_watches(db, &key);
+        let kind = || database.value(&key).map(|value| value.kind());
+        let mut waits = cx.clients.waits.iter();
+        if waits.any(|wait| wait.is_for(db, &key) && Some(wait.kind) == kind()) {
+            let ready = (db, key);
+            if !cx.ready.contains(&ready) {
+                cx.ready.push(ready);
+            }
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! The state machine: commands and time go in, replies come out.
+
+use crate::bytes::Bytes;
+use crate::client::{ClientId, Wait};
+use crate::context::{Caller, Context, Parking};
+use crate::db::{Change, Db};
+use crate::dispatch::dispatch;
+use crate::error::Error;
+use crate::limits::Limits;
+use crate::reply::Reply;
+use crate::state::State;
+
+pub struct Engine {
+    state: State,
+    limits: Limits,
+    deliveries: Vec<(ClientId, Reply)>,
+    // Empty between commands, and kept for their memory.
+    changes: Vec<Change>,
+    ready: Vec<(usize, Bytes)>,
+}
+
+impl Engine {
+    /// An empty engine at `now`, in Unix milliseconds. The seed decides every random reply.
+    pub fn new(now: i64, seed: u64) -> Self {
+        Engine {
+            state: State::new(now, seed),
+            limits: Limits::default(),
+            deliveries: Vec::new(),
+            changes: Vec::new(),
+            ready: Vec::new(),
+        }
+    }
+
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Engine { limits, ..self }
+    }
+
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    /// Goes on from another state, and hands back the one that it leaves.
+    pub fn restore(&mut self, state: State) -> State {
+        self.deliveries.clear();
+        std::mem::replace(&mut self.state, state)
+    }
+
+    pub fn connect(&mut self) -> ClientId {
+        self.state.clients.connect()
+    }
+
+    /// Drops a client with its transaction, watches and wait.
+    pub fn disconnect(&mut self, client: ClientId) {
+        self.state.clients.disconnect(client);
+    }
+
+    /// Unparks a client without a reply. Returns whether it was parked.
+    pub fn cancel_wait(&mut self, client: ClientId) -> bool {
+        self.state.clients.end_wait(client).is_some()
+    }
+
+    /// Runs one command. `None` means that the client is parked: its reply will be a delivery.
+    pub fn execute(&mut self, client: ClientId, argv: &[Bytes]) -> Option<Reply> {
+        let Some(db) = self.state.client(client).map(|client| client.db) else {
+            return Some(Error::new("ERR this client is not connected").into());
+        };
+        if self.state.wait(client).is_some() {
+            return Some(Error::new("ERR this client is still waiting for a reply").into());
+        }
+        let (reply, parking) = self.run(client, db, argv);
+        if let Some(Parking { keys, kind, deadline }) = parking {
+            let argv = argv.to_vec();
+            self.state.clients.waits.push(Wait { client, argv, db, keys, kind, deadline });
+            return None;
+        }
+        self.serve_parked_clients();
+        Some(reply)
+    }
+
+    /// Takes the replies that other clients' commands or the clock have released, oldest first.
+    pub fn deliveries(&mut self) -> std::vec::Drain<'_, (ClientId, Reply)> {
+        self.deliveries.drain(..)
+    }
+
+    /// Moves the clock forwards, expiring keys and timing out waits. It never goes back.
+    pub fn advance_to(&mut self, time: i64) {
+        let State { now, keyspace, clients, .. } = &mut self.state;
+        *now = time.max(*now);
+        for (db, database) in keyspace.iter_mut().enumerate() {
+            while let Some(key) = database.expire_one(*now) {
+                clients.break_watches(db, &key);
+            }
+        }
+        let is_due = |wait: &mut Wait| wait.deadline.is_some_and(|deadline| deadline <= *now);
+        let mut timed_out: Vec<Wait> = clients.waits.extract_if(.., is_due).collect();
+        timed_out.sort_by_key(|wait| wait.deadline);
+        self.deliveries.extend(timed_out.iter().map(|wait| (wait.client, Wait::TIMED_OUT)));
+    }
+
+    fn run(&mut self, id: ClientId, db: usize, argv: &[Bytes]) -> (Reply, Option<Parking>) {
+        let State { now, keyspace, clients, dice } = &mut self.state;
+        let mut cx = Context {
+            db: Db {
+                index: db,
+                keyspace,
+                changes: &mut self.changes,
+                now: *now,
+                quota: self.limits.memory,
+            },
+            id,
+            clients,
+            dice,
+            limits: &self.limits,
+            caller: Caller::Client,
+            parking: None,
+            ready: &mut self.ready,
+            reply_room: self.limits.reply,
+            dispatch,
+        };
+        (cx.call(Caller::Client, argv), cx.parking)
+    }
+
+    /// Serves each ready key's clients in order of arrival. Serving one may make more keys ready.
+    fn serve_parked_clients(&mut self) {
+        while !self.ready.is_empty() {
+            let (db, key) = self.ready.remove(0);
+            let mut at = 0;
+            while let Some(wait) = self.state.clients.waits.get(at) {
+                let holds_kind =
+                    || self.state.db(db).value(&key).is_some_and(|value| value.kind() == wait.kind);
+                if !(wait.is_for(db, &key) && holds_kind() && self.retry(at)) {
+                    at += 1;
+                }
+            }
+        }
+    }
+
+    /// Runs a parked command again. If it still has nothing, it keeps its place and its deadline.
+    fn retry(&mut self, at: usize) -> bool {
+        let wait = self.state.clients.waits.remove(at);
+        let (reply, parking) = self.run(wait.client, wait.db, &wait.argv);
+        match &parking {
+            Some(_) => self.state.clients.waits.insert(at, wait),
+            None => self.deliveries.push((wait.client, reply)),
+        }
+        parking.is_none()
+    }
+}

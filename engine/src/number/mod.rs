@@ -1,0 +1,21 @@
+//! Numbers as Redis reads and writes them.
+
+mod double;
+
+pub use double::{format_double, parse_double};
+
+/// Reads an integer only in the form that it would be printed in: no `+`, spaces or leading zeros.
+pub fn parse_integer(text: &[u8]) -> Option<i64> {
+    let (sign, digits) = match text {
+        b"0" => return Some(0),
+        [b'-', digits @ ..] => (-1, digits),
+        digits => (1, digits),
+    };
+    if !matches!(digits.first()?, b'1'..=b'9') {
+        return None;
+    }
+    digits.iter().try_fold(0_i64, |number, &byte| {
+        let digit = char::from(byte).to_digit(10)?;
+        number.checked_mul(10)?.checked_add(sign * i64::from(digit))
+    })
+}

@@ -1,0 +1,138 @@
+//! What a command answers, with enough detail for both versions of the protocol.
+
+use crate::bytes::Bytes;
+use crate::error::Error;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reply {
+    Status(Bytes),
+    Error(Error),
+    Integer(i64),
+    Bulk(Bytes),
+    /// A string in RESP2, written by [`format_double`](crate::number::format_double).
+    Double(f64),
+    Nil,
+    NilArray,
+    /// The items as RESP2 sends them. The shape says what RESP3 makes of them.
+    Array(Shape, Vec<Reply>),
+}
+
+/// What the items of an array mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    List,
+    /// A list in no defined order (KEYS, HVALS).
+    Bag,
+    /// Like `Bag`, and a set in RESP3.
+    Set,
+    /// Name, value, name, value. RESP3 nests each pair (ZRANGE WITHSCORES).
+    Pairs,
+    /// Name, value, name, value, in no defined order (HSCAN).
+    PairBag,
+    /// Like `PairBag`, and a map in RESP3.
+    Map,
+}
+
+impl Shape {
+    /// If the order is not defined, how many neighbouring items belong together.
+    pub fn unordered_by(self) -> Option<usize> {
+        match self {
+            Shape::List | Shape::Pairs => None,
+            Shape::Bag | Shape::Set => Some(1),
+            Shape::PairBag | Shape::Map => Some(2),
+        }
+    }
+
+    pub fn of<T: Into<Reply>>(self, items: impl IntoIterator<Item = T>) -> Reply {
+        Reply::Array(self, items.into_iter().map(Into::into).collect())
+    }
+
+    pub fn of_pairs<A: Into<Reply>, B: Into<Reply>>(
+        self,
+        pairs: impl IntoIterator<Item = (A, B)>,
+    ) -> Reply {
+        self.of(pairs.into_iter().flat_map(|(a, b)| [a.into(), b.into()]))
+    }
+}
+
+impl Reply {
+    pub fn ok() -> Self {
+        Self::status("OK")
+    }
+
+    pub fn status(text: &str) -> Self {
+        Reply::Status(text.into())
+    }
+
+    pub fn list<T: Into<Reply>>(items: impl IntoIterator<Item = T>) -> Self {
+        Shape::List.of(items)
+    }
+
+    pub fn is_error(&self) -> bool {
+        matches!(self, Reply::Error(_))
+    }
+
+    /// What the reply counts against [`Limits::reply`](crate::Limits::reply).
+    pub(crate) fn weight(&self) -> usize {
+        size_of::<Reply>()
+            + match self {
+                Reply::Bulk(bytes) => bytes.len(),
+                Reply::Array(_, items) => items.iter().map(Reply::weight).sum(),
+                _ => 0,
+            }
+    }
+}
+
+impl From<Error> for Reply {
+    fn from(error: Error) -> Self {
+        Reply::Error(error)
+    }
+}
+
+impl From<i64> for Reply {
+    fn from(number: i64) -> Self {
+        Reply::Integer(number)
+    }
+}
+
+impl From<usize> for Reply {
+    fn from(count: usize) -> Self {
+        Reply::Integer(count as i64)
+    }
+}
+
+impl From<bool> for Reply {
+    fn from(flag: bool) -> Self {
+        Reply::Integer(flag.into())
+    }
+}
+
+impl From<f64> for Reply {
+    fn from(number: f64) -> Self {
+        Reply::Double(number)
+    }
+}
+
+impl From<Bytes> for Reply {
+    fn from(bytes: Bytes) -> Self {
+        Reply::Bulk(bytes)
+    }
+}
+
+impl From<&Bytes> for Reply {
+    fn from(bytes: &Bytes) -> Self {
+        Reply::Bulk(bytes.clone())
+    }
+}
+
+impl From<&str> for Reply {
+    fn from(text: &str) -> Self {
+        Reply::Bulk(text.into())
+    }
+}
+
+impl<T: Into<Reply>> From<Option<T>> for Reply {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Reply::Nil, Into::into)
+    }
+}

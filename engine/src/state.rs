@@ -1,0 +1,78 @@
+//! Everything that decides what the next command answers.
+
+use std::hash::{Hash, Hasher};
+
+use oorandom::Rand32;
+
+use crate::client::{Client, ClientId, Clients, Wait};
+use crate::database::{DATABASES, Database, Keyspace};
+
+/// A snapshot of the engine. Equal states answer every sequence of commands alike.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct State {
+    pub(crate) now: i64,
+    pub(crate) keyspace: Keyspace,
+    pub(crate) clients: Clients,
+    pub(crate) dice: Dice,
+}
+
+impl State {
+    pub const DATABASES: usize = DATABASES;
+
+    pub(crate) fn new(now: i64, seed: u64) -> Self {
+        State {
+            now,
+            keyspace: Keyspace::default(),
+            clients: Clients::default(),
+            dice: Dice(Rand32::new(seed)),
+        }
+    }
+
+    /// The time in Unix milliseconds.
+    pub fn now(&self) -> i64 {
+        self.now
+    }
+
+    pub fn db(&self, index: usize) -> &Database {
+        self.keyspace.get(index)
+    }
+
+    pub fn client(&self, id: ClientId) -> Option<&Client> {
+        self.clients.get(id)
+    }
+
+    /// What the client is parked on, if it is.
+    pub fn wait(&self, id: ClientId) -> Option<&Wait> {
+        self.clients.wait(id)
+    }
+
+    /// The next moment at which a key expires or a wait times out.
+    pub fn next_deadline(&self) -> Option<i64> {
+        let timeouts = self.clients.waits.iter().filter_map(|wait| wait.deadline);
+        timeouts.chain(self.keyspace.next_deadline()).min()
+    }
+
+    /// The bytes that count against [`Limits::memory`](crate::Limits::memory).
+    pub fn used_memory(&self) -> usize {
+        self.keyspace.weight()
+    }
+}
+
+/// The source of chance. PCG's sequence is fixed, so a saved transcript pops the same members for ever.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Dice(Rand32);
+
+impl Dice {
+    /// A number in `0..count`, which must not be empty.
+    pub fn below(&mut self, count: usize) -> usize {
+        self.0.rand_range(0..count as u32) as usize
+    }
+}
+
+impl Eq for Dice {}
+
+impl Hash for Dice {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.0.state().hash(hasher);
+    }
+}

@@ -1,0 +1,175 @@
+//! The map behind the keyspace, hashes, sets and sorted sets.
+//!
+//! Entries lie in one vector, so the order never depends on a hash function, a random entry is one
+//! step away, and a position can serve as a SCAN cursor. A small table is searched from end to end;
+//! a large one adds an index of 5 bytes a slot, which is what keeps a key smaller than in Redis.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use foldhash::fast::FixedState;
+use hashbrown::HashTable;
+
+use crate::bytes::Bytes;
+
+const UNINDEXED: usize = 16;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Table<V> {
+    entries: Vec<(Bytes, V)>,
+    /// Positions in `entries`. Empty while the table is small.
+    index: HashTable<u32>,
+    key_weight: usize,
+}
+
+fn hash(key: &Bytes) -> u64 {
+    FixedState::default().hash_one(key)
+}
+
+impl<V> Table<V> {
+    pub const fn new() -> Self {
+        Table { entries: Vec::new(), index: HashTable::new(), key_weight: 0 }
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub fn entries(&self) -> &[(Bytes, V)] {
+        &self.entries
+    }
+
+    /// The memory that the table and its keys take, with room to grow; not what the values own.
+    pub fn weight(&self) -> usize {
+        self.key_weight + self.len() * (size_of::<(Bytes, V)>() * 3 / 2 + 10)
+    }
+
+    #[inline]
+    pub fn position(&self, key: &Bytes) -> Option<usize> {
+        if self.index.is_empty() {
+            return self.entries.iter().position(|(candidate, _)| candidate == key);
+        }
+        let found = self.index.find(hash(key), |&at| self.entries[at as usize].0 == *key);
+        found.map(|&at| at as usize)
+    }
+
+    #[inline]
+    pub fn get(&self, key: &Bytes) -> Option<&V> {
+        self.position(key).map(|at| &self.entries[at].1)
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, key: &Bytes) -> Option<&mut V> {
+        self.position(key).map(|at| &mut self.entries[at].1)
+    }
+
+    /// Returns the value that was replaced. A new key goes last.
+    #[inline]
+    pub fn insert(&mut self, key: &Bytes, value: V) -> Option<V> {
+        if let Some(old) = self.get_mut(key) {
+            return Some(std::mem::replace(old, value));
+        }
+        self.key_weight += key.weight();
+        self.entries.push((key.clone(), value));
+        if self.index.len() < self.index.capacity() && self.index.len() + 1 == self.len() {
+            self.index_entry(self.len() - 1);
+        } else {
+            self.reindex();
+        }
+        None
+    }
+
+    /// Removes a key in constant time, by moving the last entry into its place.
+    pub fn swap_remove(&mut self, key: &Bytes) -> Option<V> {
+        let at = self.position(key)?;
+        self.unindex(at);
+        let (key, value) = self.entries.swap_remove(at);
+        let last = self.len() as u32;
+        if let Some((moved, _)) = self.entries.get(at)
+            && let Some(position) = self.index.find_mut(hash(moved), |&other| other == last)
+        {
+            *position = at as u32;
+        }
+        self.forget(&key);
+        Some(value)
+    }
+
+    /// Removes a key and keeps the order of the rest, in linear time.
+    pub fn shift_remove(&mut self, key: &Bytes) -> Option<V> {
+        let at = self.position(key)?;
+        self.unindex(at);
+        let (key, value) = self.entries.remove(at);
+        for position in self.index.iter_mut() {
+            *position -= u32::from(*position as usize > at);
+        }
+        self.forget(&key);
+        Some(value)
+    }
+
+    /// One step of a scan: about `count` entries, and the next cursor, which is 0 at the end.
+    ///
+    /// It walks backwards because `swap_remove` only ever moves an entry towards the front, so an
+    /// entry that stays in the table cannot slip behind the cursor.
+    pub fn scan(&self, cursor: u64, count: usize) -> (u64, &[(Bytes, V)]) {
+        let end = match cursor {
+            0 => self.len(),
+            _ => cursor.min(self.len() as u64) as usize,
+        };
+        let start = end.saturating_sub(count);
+        (start as u64, &self.entries[start..end])
+    }
+
+    fn index_entry(&mut self, at: usize) {
+        let hash_at = |&at: &u32| hash(&self.entries[at as usize].0);
+        self.index.insert_unique(hash_at(&(at as u32)), at as u32, hash_at);
+    }
+
+    fn unindex(&mut self, at: usize) {
+        let found = self.index.find_entry(hash(&self.entries[at].0), |&other| other as usize == at);
+        if let Ok(entry) = found {
+            entry.remove();
+        }
+    }
+
+    /// Builds the index afresh. Reading the keys in order is far kinder to the cache than the
+    /// index's own way of growing, which visits them in the order of their hashes.
+    fn reindex(&mut self) {
+        self.index = HashTable::new();
+        if self.len() > UNINDEXED {
+            self.index = HashTable::with_capacity(self.len() + self.len() / 2);
+            (0..self.len()).for_each(|at| self.index_entry(at));
+        }
+    }
+
+    fn forget(&mut self, key: &Bytes) {
+        self.key_weight -= key.weight();
+        if self.entries.capacity() > 4 * self.len().max(UNINDEXED) {
+            self.entries.shrink_to(2 * self.len());
+            self.reindex();
+        }
+    }
+}
+
+impl<V> Default for Table<V> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// Order counts, since a client can see it.
+impl<V: PartialEq> PartialEq for Table<V> {
+    fn eq(&self, other: &Self) -> bool {
+        self.entries == other.entries
+    }
+}
+
+impl<V: Eq> Eq for Table<V> {}
+
+impl<V: Hash> Hash for Table<V> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.entries.hash(hasher);
+    }
+}

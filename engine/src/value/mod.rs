@@ -1,0 +1,74 @@
+//! What a key can hold. Collections are shared until they are edited, so a state is cheap to copy.
+
+mod string;
+
+use crate::bytes::Bytes;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Value {
+    String(Bytes),
+}
+
+/// The types that TYPE tells apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    String,
+    List,
+    Set,
+    SortedSet,
+    Hash,
+    Stream,
+}
+
+impl Kind {
+    pub const ALL: [Kind; 6] =
+        [Kind::String, Kind::List, Kind::Set, Kind::SortedSet, Kind::Hash, Kind::Stream];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Kind::String => "string",
+            Kind::List => "list",
+            Kind::Set => "set",
+            Kind::SortedSet => "zset",
+            Kind::Hash => "hash",
+            Kind::Stream => "stream",
+        }
+    }
+}
+
+/// What the keyspace needs to know of every type.
+pub(crate) trait Stored {
+    fn kind(&self) -> Kind;
+
+    /// What OBJECT ENCODING answers.
+    fn encoding(&self, key: &Bytes) -> &'static str;
+
+    /// About how much memory the value takes. It is asked around every edit, so it must not loop.
+    fn weight(&self) -> usize;
+
+    /// Whether its key should go: Redis keeps no empty list, set or hash.
+    fn is_spent(&self) -> bool;
+}
+
+/// A type that a handler can ask a key for.
+pub(crate) trait Typed: Stored + Default {
+    fn of(value: &Value) -> Option<&Self>;
+    fn of_mut(value: &mut Value) -> Option<&mut Self>;
+    fn into_value(self) -> Value;
+}
+
+impl Value {
+    pub(crate) fn stored(&self) -> &dyn Stored {
+        match self {
+            Value::String(string) => string,
+        }
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.stored().kind()
+    }
+
+    pub fn encoding(&self, key: &Bytes) -> &'static str {
+        self.stored().encoding(key)
+    }
+}

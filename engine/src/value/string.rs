@@ -1,0 +1,50 @@
+//! Strings, which also serve as counters and bitmaps.
+
+use super::{Kind, Stored, Typed, Value};
+use crate::bytes::Bytes;
+use crate::number::parse_integer;
+
+/// Redis embeds a value if it fits in one cache line with its key.
+const EMBEDDED: usize = 41;
+
+impl Stored for Bytes {
+    fn kind(&self) -> Kind {
+        Kind::String
+    }
+
+    fn encoding(&self, key: &Bytes) -> &'static str {
+        if self.is_inline() && parse_integer(self).is_some() {
+            "int"
+        } else if !self.is_buffer() && key.len() + self.len() <= EMBEDDED {
+            "embstr"
+        } else {
+            "raw"
+        }
+    }
+
+    fn weight(&self) -> usize {
+        Bytes::weight(self)
+    }
+
+    fn is_spent(&self) -> bool {
+        false
+    }
+}
+
+impl Typed for Bytes {
+    fn of(value: &Value) -> Option<&Self> {
+        match value {
+            Value::String(string) => Some(string),
+        }
+    }
+
+    fn of_mut(value: &mut Value) -> Option<&mut Self> {
+        match value {
+            Value::String(string) => Some(string),
+        }
+    }
+
+    fn into_value(self) -> Value {
+        Value::String(self)
+    }
+}

@@ -1,0 +1,7 @@
+//! Words for people: messages in two languages, and lines whose colour is chosen at the edge.
+
+mod message;
+mod styled;
+
+pub use message::{Lang, Text};
+pub use styled::{Line, Span, Style, harmless};
