@@ -1,0 +1,88 @@
+//! Why a script did not finish, with its line and in both languages.
+
+use rhai::{Dynamic, EvalAltResult, Position};
+
+use super::MAX_OPERATIONS;
+use crate::text;
+use crate::text::Text;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Halt {
+    /// The host used its [`Brake`](super::Brake).
+    Stopped,
+    Failed(ScriptError),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ScriptError {
+    /// 0 if Rhai does not know it.
+    pub line: usize,
+    pub message: Text,
+}
+
+/// The error with which a host's function complains of its arguments.
+pub fn fail(message: Text) -> Box<EvalAltResult> {
+    EvalAltResult::ErrorRuntime(Dynamic::from(message), Position::NONE).into()
+}
+
+impl ScriptError {
+    pub(super) fn from_rhai(error: &EvalAltResult) -> Self {
+        ScriptError {
+            line: innermost_line(error).unwrap_or(0),
+            message: cause(error.unwrap_inner()),
+        }
+    }
+
+    pub(super) fn too_much_work(line: usize) -> Self {
+        let message = text!(
+            "the script was stopped after {MAX_OPERATIONS} operations: does a loop never end?",
+            "脚本执行了 {MAX_OPERATIONS} 次操作后被终止：是不是有死循环？"
+        );
+        ScriptError { line, message }
+    }
+}
+
+fn innermost_line(error: &EvalAltResult) -> Option<usize> {
+    let inner = match error {
+        EvalAltResult::ErrorInFunctionCall(.., inner, _) => innermost_line(inner),
+        _ => None,
+    };
+    inner.or(error.position().line())
+}
+
+fn cause(error: &EvalAltResult) -> Text {
+    match error {
+        EvalAltResult::ErrorRuntime(thrown, _) => match thrown.read_lock::<Text>() {
+            Some(message) => message.clone(),
+            None => Text::same(thrown.to_string()),
+        },
+        EvalAltResult::ErrorParsing(cause, _) => {
+            text!("syntax error: {cause}", "语法错误：{cause}")
+        }
+        EvalAltResult::ErrorVariableNotFound(name, _) => {
+            text!("there is no variable named {name}", "没有名为 {name} 的变量")
+        }
+        EvalAltResult::ErrorFunctionNotFound(call, _) => {
+            text!("there is no function {call}", "没有这个函数：{call}")
+        }
+        EvalAltResult::ErrorMismatchDataType(wanted, seen, _)
+        | EvalAltResult::ErrorMismatchOutputType(wanted, seen, _) => {
+            text!(
+                "wanted a value of type {wanted}, not {seen}",
+                "需要 {wanted} 类型的值，而不是 {seen}"
+            )
+        }
+        EvalAltResult::ErrorDataTooLarge(..) | EvalAltResult::ErrorTooManyVariables(_) => text!(
+            "the script holds more data than a script may (see docs/limits.md)",
+            "脚本中的数据超出了上限（见 docs/limits.md）"
+        ),
+        EvalAltResult::ErrorStackOverflow(_) => {
+            text!("functions call each other too deeply", "函数调用层数过深")
+        }
+        other => {
+            let words = other.to_string();
+            let words = words.trim_end_matches(&format!(" ({})", other.position()));
+            text!("{words}", "脚本出错：{words}")
+        }
+    }
+}

@@ -1,0 +1,78 @@
+use redlab_engine::{Error, Reply};
+
+use super::*;
+
+/// `echo` answers with its words, `refuse` with an error reply, and `stop` pulls the brake.
+fn run(source: &str) -> Result<String, Halt> {
+    let mut sandbox = Sandbox::new();
+    sandbox.register_command("echo", |argv, _| from_reply(&Reply::list(argv)));
+    sandbox.register_command("refuse", |_, _| from_reply(&Error::SYNTAX.into()));
+    let brake = sandbox.brake();
+    sandbox.rhai().register_fn("stop", move || -> Fallible<()> { Err(brake.stop()) });
+    let program = sandbox.compile(source, 10).map_err(Halt::Failed)?;
+    sandbox.run(&program).map(|value| value.to_string())
+}
+
+fn error(source: &str) -> (usize, String) {
+    match run(source) {
+        Err(Halt::Failed(error)) => (error.line, error.message.en),
+        other => panic!("{source} gave {other:?}"),
+    }
+}
+
+#[test]
+fn a_command_takes_any_number_of_words() {
+    assert_eq!(run(r#"echo(")", 1, [2.5, ['c']],)"#).unwrap(), r#"[")", "1", "2.5", "c"]"#);
+    assert_eq!(run(&format!("echo({}).len()", "1,".repeat(40))).unwrap(), "40");
+    assert_eq!(run("let x = 7; let f = || echo(x)[0]; f.call()").unwrap(), "7");
+    assert_eq!(run("type_of(echo(blob(1, 255))[0])").unwrap(), "blob");
+    assert!(error("echo(())").1.contains("strings and numbers"));
+}
+
+#[test]
+fn an_error_reply_is_thrown() {
+    assert_eq!(error("\nrefuse(1)"), (11, "ERR syntax error".into()));
+    let caught = "let seen; try { refuse(1) } catch (e) { seen = e } seen";
+    assert_eq!(run(caught).unwrap(), "ERR syntax error");
+}
+
+#[test]
+fn errors_name_the_line_in_the_file() {
+    assert_eq!(error("1;\nlet = 2").0, 11);
+    assert_eq!(
+        error("fn f() {\n nothing }\nf()"),
+        (11, "there is no variable named nothing".into())
+    );
+    assert_eq!(error("1 / 0"), (10, "Division by zero: 1 / 0".into()));
+}
+
+#[test]
+fn nothing_outside_can_be_reached() {
+    for source in [r#"import "x""#, r#"eval("1")"#, r#"Fn("f").curry(1)"#] {
+        assert!(error(source).1.starts_with("syntax error"), "{source}");
+    }
+    for source in ["sleep(1)", "sleep(1.0)", "timestamp()"] {
+        assert!(error(source).1.contains("real clock"), "{source}");
+    }
+}
+
+#[test]
+fn try_cannot_undo_a_stop() {
+    assert_eq!(run("try { [1].map(|x| stop()) } catch {}"), Err(Halt::Stopped));
+    assert!(error("loop { try { [1].map(|x| { loop {} }) } catch {} }").1.contains("operations"));
+}
+
+#[test]
+fn work_and_memory_are_bounded() {
+    let long = r#"let s = ""; s.pad(8000, "x");"#;
+    for source in [
+        "loop {}".into(),
+        "fn f() { f() } f()".into(),
+        "let a = [1]; loop { a = [a, a] }".into(),
+        "let a = []; a.pad(2000, 0); a.map(|x| a)".into(),
+        format!(r#"{long} s.replace("x", s)"#),
+        format!("{long} let m = #{{}}; for i in 0..99999 {{ m[s + i] = 1; let copy = m }}"),
+    ] {
+        error(&source);
+    }
+}
