@@ -1,5 +1,6 @@
 //! The command table. Each family keeps its entries beside its handlers.
 
+mod blocking;
 mod scan;
 mod string;
 
