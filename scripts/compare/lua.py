@@ -24,6 +24,7 @@ SCRIPTS = (
     b"return redis.call('nosuch')",
     b"return redis.call('get')",
     b"return redis.call()",
+    b"return {{ok='a\\r\\nb'}, {err='a\\r\\nb'}, redis.error_reply('a\\r\\nb')}",
     b"x = 1",
     b"return nothing",
     b"redis.call = nil",
@@ -40,10 +41,11 @@ SCRIPTS = (
     b"table.sort(keys) return keys",
 )
 
+# No line breaks: Redis 8.8.0 lets one in error('...') split its reply in two.
 ATOMS = (
     *"nil true false 0 1 -1 7 255 3.99 -3.99 0.1 1e15 2^31 2^53 1e100 1/0".split(),
     *("{}", "KEYS[1]", "ARGV[1]"),
-    *("''", "'a'", "'10'", "'1.5'", "'杭州'", "'a\\0b'", "'two words'", "'a\\r\\nb'", "'ERR x'"),
+    *("''", "'a'", "'10'", "'1.5'", "'杭州'", "'a\\0b'", "'two words'", "'ERR x'"),
     *("cjson.null", "'[1,2.5,null,\"x\"]'", "'{\"a\":[]}'"),
 )
 # Each @ is an expression.
