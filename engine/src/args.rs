@@ -4,7 +4,7 @@ use std::ops::{Deref, Range, RangeInclusive};
 
 use crate::bytes::Bytes;
 use crate::error::{Error, Result, until_nul};
-use crate::number::{parse_double, parse_integer};
+use crate::number::{LongDouble, parse_double, parse_integer, parse_long_double};
 
 #[derive(Clone)]
 pub(crate) struct Args<'a> {
@@ -105,6 +105,10 @@ impl Bytes {
 
     pub(crate) fn double(&self) -> Result<f64> {
         parse_double(self).ok_or(Error::NOT_FLOAT)
+    }
+
+    pub(crate) fn long_double(&self) -> Result<LongDouble> {
+        parse_long_double(self).ok_or(Error::NOT_FLOAT)
     }
 
     pub(crate) fn keyword(&self) -> Keyword {

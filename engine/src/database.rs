@@ -117,6 +117,11 @@ impl Keyspace {
         &mut self.0[index]
     }
 
+    pub fn swap(&mut self, [first, second]: [usize; 2]) {
+        self.get_mut(first.max(second));
+        self.0.swap(first, second);
+    }
+
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Database> {
         self.0.iter_mut()
     }

@@ -15,6 +15,7 @@ impl Error {
         Error::new("WRONGTYPE Operation against a key holding the wrong kind of value");
     pub const NOT_INTEGER: Error = Error::new("ERR value is not an integer or out of range");
     pub const NOT_FLOAT: Error = Error::new("ERR value is not a valid float");
+    pub const NOT_FINITE: Error = Error::new("ERR increment would produce NaN or Infinity");
     pub const NO_SUCH_KEY: Error = Error::new("ERR no such key");
     pub const OVERFLOW: Error = Error::new("ERR increment or decrement would overflow");
     pub const OUT_OF_MEMORY: Error =

@@ -11,6 +11,8 @@ pub enum Reply {
     Bulk(Bytes),
     /// A string in RESP2, written by [`format_double`](crate::number::format_double).
     Double(f64),
+    /// A float that is already written out: a string in RESP2, a double in RESP3.
+    Decimal(Bytes),
     Nil,
     NilArray,
     /// The items as RESP2 sends them. The shape says what RESP3 makes of them.

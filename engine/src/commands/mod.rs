@@ -1,8 +1,15 @@
 //! The command table. Each family keeps its entries beside its handlers.
 
+mod bitmap;
 mod blocking;
+mod connection;
+mod databases;
+mod expire;
+mod keys;
+mod lifetime;
 mod scan;
 mod string;
+mod transactions;
 
 mod lookup;
 
@@ -12,7 +19,15 @@ use crate::command::{Command, Family};
 
 pub use lookup::Refusal;
 
-const FAMILIES: &[(Family, &[Command])] = &[(Family::String, string::COMMANDS)];
+const FAMILIES: &[(Family, &[Command])] = &[
+    (Family::String, string::COMMANDS),
+    (Family::Bitmap, bitmap::COMMANDS),
+    (Family::Generic, keys::COMMANDS),
+    (Family::Generic, expire::COMMANDS),
+    (Family::Transactions, transactions::COMMANDS),
+    (Family::Connection, connection::COMMANDS),
+    (Family::Server, databases::COMMANDS),
+];
 
 static TABLE: LazyLock<lookup::Table> = LazyLock::new(|| lookup::Table::new(FAMILIES));
 

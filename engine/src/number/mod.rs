@@ -1,8 +1,10 @@
 //! Numbers as Redis reads and writes them.
 
 mod double;
+mod long_double;
 
 pub use double::{format_double, parse_double};
+pub(crate) use long_double::{LongDouble, format_long_double, parse_long_double};
 
 /// Reads an integer only in the form that it would be printed in: no `+`, spaces or leading zeros.
 pub fn parse_integer(text: &[u8]) -> Option<i64> {

@@ -71,4 +71,12 @@ impl Value {
     pub fn encoding(&self, key: &Bytes) -> &'static str {
         self.stored().encoding(key)
     }
+
+    /// The value as it goes to another key: a `raw` string stays so, however short its new name.
+    pub(crate) fn leaving(mut self, key: &Bytes) -> Value {
+        if let Value::String(string) = &mut self {
+            string::keep_raw(string, key);
+        }
+        self
+    }
 }

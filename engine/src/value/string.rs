@@ -7,6 +7,12 @@ use crate::number::parse_integer;
 /// Redis embeds a value if it fits in one cache line with its key.
 const EMBEDDED: usize = 41;
 
+pub(super) fn keep_raw(string: &mut Bytes, key: &Bytes) {
+    if string.len() <= EMBEDDED && string.encoding(key) == "raw" {
+        string.edit(0);
+    }
+}
+
 impl Stored for Bytes {
     fn kind(&self) -> Kind {
         Kind::String

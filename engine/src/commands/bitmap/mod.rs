@@ -1,0 +1,129 @@
+//! Strings as rows of bits. Bit 0 is the highest bit of the first byte.
+
+mod bitfield;
+mod bitop;
+mod bits;
+
+use std::ops::Range;
+
+use super::string::{clamped_range, is_backwards, length};
+use crate::args::Args;
+use crate::bytes::Bytes;
+use crate::command::Arity::{AtLeast, Exactly};
+use crate::command::Command;
+use crate::context::{Context, Outcome};
+use crate::db::Edit;
+use crate::error::{Error, Result};
+use crate::limits::MAX_STRING;
+use crate::number::parse_integer;
+use crate::reply::Reply;
+
+pub(super) const COMMANDS: &[Command] = &[
+    Command::new("BITCOUNT key [start end [BYTE | BIT]]", AtLeast(1), bitcount),
+    Command::new(
+        "BITFIELD key [GET type offset | SET type offset value | INCRBY type offset increment \
+         | OVERFLOW <WRAP | SAT | FAIL> ...]",
+        AtLeast(1),
+        bitfield::bitfield,
+    )
+    .grows(),
+    Command::new("BITFIELD_RO key [GET type offset ...]", AtLeast(1), bitfield::bitfield_ro),
+    Command::new(
+        "BITOP <AND | OR | XOR | NOT | DIFF | DIFF1 | ANDOR | ONE> destkey key [key ...]",
+        AtLeast(3),
+        bitop::bitop,
+    )
+    .grows(),
+    Command::new("BITPOS key bit [start [end [BYTE | BIT]]]", AtLeast(2), bitpos),
+    Command::new("GETBIT key offset", Exactly(2), getbit),
+    Command::new("SETBIT key offset value", Exactly(3), setbit).grows(),
+];
+
+fn getbit(cx: &mut Context, args: &mut Args) -> Outcome {
+    let (key, offset) = (args.bytes()?, offset(args.bytes()?, 1)?);
+    Ok(cx.db.get::<Bytes>(key)?.is_some_and(|value| bits::get(value, offset)).into())
+}
+
+fn setbit(cx: &mut Context, args: &mut Args) -> Outcome {
+    let (key, offset) = (args.bytes()?, offset(args.bytes()?, 1)?);
+    let bit = args.bytes()?.integer_in(0..=1);
+    let bit = bit.or(Err(Error::new("ERR bit is not an integer or out of range")))? == 1;
+    edit_bits(cx, key, offset + 1, |bytes| {
+        let old = bits::get(bytes, offset);
+        bits::set(bytes, offset, bit);
+        (old != bit, old.into())
+    })
+}
+
+fn bitcount(cx: &mut Context, args: &mut Args) -> Outcome {
+    let key = args.bytes()?;
+    let (start, end, unit) = match args.rest() {
+        [] => (0, -1, BYTE),
+        [start, end] => (start.integer()?, end.integer()?, BYTE),
+        [start, end, name] => (start.integer()?, end.integer()?, unit(name)?),
+        _ => return Err(Error::SYNTAX),
+    };
+    let value = cx.db.get::<Bytes>(key)?.filter(|_| !is_backwards(start, end));
+    Ok(value.map_or(0, |value| bits::count(value, bit_range(value, start, end, unit))).into())
+}
+
+fn bitpos(cx: &mut Context, args: &mut Args) -> Outcome {
+    let (key, bit) = (args.bytes()?, args.integer()?);
+    if !matches!(bit, 0 | 1) {
+        return Err(Error::new("ERR The bit argument must be 1 or 0."));
+    }
+    let (start, unit, end) = match args.rest() {
+        [] => (0, BYTE, None),
+        [start] => (start.integer()?, BYTE, None),
+        [start, end] => (start.integer()?, BYTE, Some(end.integer()?)),
+        [start, end, name] => (start.integer()?, unit(name)?, Some(end.integer()?)),
+        _ => return Err(Error::SYNTAX),
+    };
+    let Some(value) = cx.db.get::<Bytes>(key)? else {
+        return Ok(Reply::Integer(if bit == 0 { 0 } else { -1 }));
+    };
+    let range = bit_range(value, start, end.unwrap_or(-1), unit);
+    // With no end given, the string counts as followed by zeros.
+    let beyond = (bit == 0 && end.is_none() && !range.is_empty()).then_some(range.end);
+    Ok(bits::find(value, range, bit == 1).or(beyond).map_or(Reply::Integer(-1), Reply::from))
+}
+
+/// The bits in a byte, as a unit for ranges.
+const BYTE: usize = 8;
+
+fn unit(name: &Bytes) -> Result<usize> {
+    match &*name.keyword() {
+        "BYTE" => Ok(BYTE),
+        "BIT" => Ok(1),
+        _ => Err(Error::SYNTAX),
+    }
+}
+
+fn bit_range(value: &[u8], start: i64, end: i64, unit: usize) -> Range<usize> {
+    let range = clamped_range(start, end, value.len() * BYTE / unit);
+    range.start * unit..range.end * unit
+}
+
+/// Reads a position that counts in steps of `width` bits.
+fn offset(text: &[u8], width: usize) -> Result<usize> {
+    parse_integer(text)
+        .and_then(|steps| usize::try_from(steps.wrapping_mul(width as i64)).ok())
+        .filter(|offset| offset / BYTE < MAX_STRING)
+        .ok_or(Error::new("ERR bit offset is not an integer or out of range"))
+}
+
+/// Grows the string to hold `end` bits, and edits it. The edit says whether it changed a bit.
+fn edit_bits(
+    cx: &mut Context,
+    key: &Bytes,
+    end: usize,
+    mut edit: impl FnMut(&mut [u8]) -> (bool, Reply),
+) -> Outcome {
+    let len = end.div_ceil(BYTE);
+    let growth = len.saturating_sub(length(cx, key)?);
+    cx.db.reserve(growth)?;
+    cx.db.upsert(key, |value: &mut Bytes| {
+        let (changed, reply) = edit(value.edit(len));
+        Ok(Edit::changed_if(changed || growth > 0, reply))
+    })
+}

@@ -1,0 +1,72 @@
+//! Commands for whole databases, and the server's clock.
+
+use crate::args::Args;
+use crate::bytes::Bytes;
+use crate::command::Arity::{AtLeast, Exactly};
+use crate::command::Command;
+use crate::context::{Context, Outcome};
+use crate::database::{DATABASES, Database};
+use crate::error::{Error, Result};
+use crate::reply::Reply;
+
+pub(super) const COMMANDS: &[Command] = &[
+    Command::new("DBSIZE", Exactly(0), |cx, _| Ok(cx.db.len().into())),
+    Command::new("FLUSHALL [ASYNC | SYNC]", AtLeast(0), |cx, args| flush(cx, args, 0..DATABASES))
+        .writes(),
+    Command::new("FLUSHDB [ASYNC | SYNC]", AtLeast(0), |cx, args| flush(cx, args, [cx.db.index]))
+        .writes(),
+    Command::new("SWAPDB index1 index2", Exactly(2), swapdb).writes(),
+    Command::new("TIME", Exactly(0), time).varies(),
+];
+
+pub(super) fn database_index(word: &Bytes) -> Result<usize> {
+    existing(int32(word)?)
+}
+
+fn int32(word: &Bytes) -> Result<i64> {
+    word.integer_in(i32::MIN.into()..=i32::MAX.into())
+}
+
+fn existing(index: i64) -> Result<usize> {
+    let index = usize::try_from(index).ok().filter(|&index| index < DATABASES);
+    index.ok_or(Error::new("ERR DB index is out of range"))
+}
+
+fn flush(cx: &mut Context, args: &mut Args, databases: impl IntoIterator<Item = usize>) -> Outcome {
+    let _same_here = args.flag("ASYNC") || args.flag("SYNC");
+    args.finish()?;
+    for db in databases {
+        if !cx.db.at(db).is_empty() {
+            touch_existing(cx, db);
+            *cx.db.keyspace.get_mut(db) = Database::default();
+        }
+    }
+    Ok(Reply::ok())
+}
+
+fn swapdb(cx: &mut Context, args: &mut Args) -> Outcome {
+    let first = int32(args.bytes()?).or(Err(Error::new("ERR invalid first DB index")))?;
+    let second = int32(args.bytes()?).or(Err(Error::new("ERR invalid second DB index")))?;
+    let both = [existing(first)?, existing(second)?];
+    if first != second {
+        both.iter().for_each(|&db| touch_existing(cx, db));
+        cx.db.keyspace.swap(both);
+        both.iter().for_each(|&db| touch_existing(cx, db));
+    }
+    Ok(Reply::ok())
+}
+
+/// Counts every key of a database as changed, for the clients that care.
+fn touch_existing(cx: &mut Context, db: usize) {
+    let mut database = cx.db.at(db);
+    for key in cx.clients.keys_of_interest(db) {
+        if database.contains(&key) {
+            database.touch(&key);
+        }
+    }
+}
+
+fn time(cx: &mut Context, _: &mut Args) -> Outcome {
+    let (seconds, microseconds) = (cx.now() / 1000, cx.now() % 1000 * 1000);
+    Ok(Reply::list([seconds, microseconds].map(Bytes::from)))
+}

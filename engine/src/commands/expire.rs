@@ -1,0 +1,82 @@
+//! Setting and reading a key's deadline.
+
+use super::lifetime::{Condition, Scale, invalid_time};
+use crate::args::Args;
+use crate::command::Arity::{AtLeast, Exactly};
+use crate::command::Command;
+use crate::context::{Context, Outcome};
+use crate::error::{Error, Result};
+use crate::reply::Reply;
+
+pub(super) const COMMANDS: &[Command] = &[
+    Command::new("EXPIRE key seconds [NX | XX | GT | LT]", AtLeast(2), |cx, args| {
+        expire(cx, args, Scale::EX)
+    })
+    .writes(),
+    Command::new("EXPIREAT key unix-seconds [NX | XX | GT | LT]", AtLeast(2), |cx, args| {
+        expire(cx, args, Scale::EXAT)
+    })
+    .writes(),
+    Command::new("PEXPIRE key milliseconds [NX | XX | GT | LT]", AtLeast(2), |cx, args| {
+        expire(cx, args, Scale::PX)
+    })
+    .writes(),
+    Command::new("PEXPIREAT key unix-milliseconds [NX | XX | GT | LT]", AtLeast(2), |cx, args| {
+        expire(cx, args, Scale::PXAT)
+    })
+    .writes(),
+    Command::new("TTL key", Exactly(1), |cx, args| ttl(cx, args, Scale::EX)).varies(),
+    Command::new("EXPIRETIME key", Exactly(1), |cx, args| ttl(cx, args, Scale::EXAT)).varies(),
+    Command::new("PTTL key", Exactly(1), |cx, args| ttl(cx, args, Scale::PX)).varies(),
+    Command::new("PEXPIRETIME key", Exactly(1), |cx, args| ttl(cx, args, Scale::PXAT)).varies(),
+    Command::new("PERSIST key", Exactly(1), persist).writes(),
+];
+
+fn expire(cx: &mut Context, args: &mut Args, scale: Scale) -> Outcome {
+    let (key, amount, conditions) = (args.bytes()?, args.bytes()?, conditions(args)?);
+    let deadline = scale.deadline(amount.integer()?, cx.now()).ok_or_else(|| invalid_time(args))?;
+    let allowed = cx.db.contains(key)
+        && conditions.iter().all(|condition| condition.allows(cx.db.deadline(key), deadline));
+    if allowed {
+        cx.db.set_deadline(key, Some(deadline));
+    }
+    Ok(allowed.into())
+}
+
+fn conditions(args: &mut Args) -> Result<Vec<Condition>> {
+    let read = |word: &crate::Bytes| {
+        Condition::named(&word.keyword())
+            .ok_or_else(|| Error::quoting("ERR Unsupported option ", word, ""))
+    };
+    let all = args.rest().iter().map(read).collect::<Result<Vec<_>>>()?;
+    if all.contains(&Condition::Nx) && all.iter().any(|&other| other != Condition::Nx) {
+        return Err(Error::new(
+            "ERR NX and XX, GT or LT options at the same time are not compatible",
+        ));
+    }
+    if all.contains(&Condition::Gt) && all.contains(&Condition::Lt) {
+        return Err(Error::new("ERR GT and LT options at the same time are not compatible"));
+    }
+    Ok(all)
+}
+
+/// Seconds are rounded to the nearest.
+fn ttl(cx: &mut Context, args: &mut Args, scale: Scale) -> Outcome {
+    let key = args.bytes()?;
+    Ok(Reply::Integer(match cx.db.deadline(key) {
+        Some(deadline) => {
+            (deadline - scale.origin(cx.now())).wrapping_add(scale.millis / 2) / scale.millis
+        }
+        None if cx.db.contains(key) => -1,
+        None => -2,
+    }))
+}
+
+fn persist(cx: &mut Context, args: &mut Args) -> Outcome {
+    let key = args.bytes()?;
+    let expiring = cx.db.deadline(key).is_some();
+    if expiring {
+        cx.db.set_deadline(key, None);
+    }
+    Ok(expiring.into())
+}

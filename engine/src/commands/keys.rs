@@ -1,0 +1,126 @@
+//! Commands for a key of any type.
+
+use super::databases::database_index;
+use super::scan::Scan;
+use crate::args::Args;
+use crate::bytes::Bytes;
+use crate::command::Arity::{AtLeast, Exactly};
+use crate::command::Command;
+use crate::context::{Context, Outcome};
+use crate::error::Error;
+use crate::glob;
+use crate::reply::{Reply, Shape};
+use crate::value::Value;
+
+pub(super) const COMMANDS: &[Command] = &[
+    Command::new("COPY source destination [DB index] [REPLACE]", AtLeast(2), copy).grows(),
+    Command::new("DEL key [key ...]", AtLeast(1), del).writes(),
+    Command::new("EXISTS key [key ...]", AtLeast(1), exists),
+    Command::new("KEYS pattern", Exactly(1), keys),
+    Command::new("MOVE key index", Exactly(2), move_key).writes(),
+    Command::sub("OBJECT ENCODING key", Exactly(1), encoding),
+    Command::new("RANDOMKEY", Exactly(0), randomkey).varies(),
+    Command::new("RENAME key newkey", Exactly(2), rename).writes(),
+    Command::new("RENAMENX key newkey", Exactly(2), renamenx).writes(),
+    Command::new("SCAN cursor [MATCH pattern] [COUNT count] [TYPE type]", AtLeast(1), scan)
+        .varies(),
+    Command::new("TOUCH key [key ...]", AtLeast(1), exists),
+    Command::new("TYPE key", Exactly(1), type_of),
+    Command::new("UNLINK key [key ...]", AtLeast(1), del).writes(),
+];
+
+const SAME_OBJECT: Error = Error::new("ERR source and destination objects are the same");
+
+fn del(cx: &mut Context, args: &mut Args) -> Outcome {
+    Ok(args.rest().iter().filter_map(|key| cx.db.remove(key)).count().into())
+}
+
+fn exists(cx: &mut Context, args: &mut Args) -> Outcome {
+    Ok(args.rest().iter().filter(|key| cx.db.contains(key)).count().into())
+}
+
+fn type_of(cx: &mut Context, args: &mut Args) -> Outcome {
+    Ok(Reply::status(cx.db.value(args.bytes()?).map_or("none", |value| value.kind().name())))
+}
+
+fn encoding(cx: &mut Context, args: &mut Args) -> Outcome {
+    let key = args.bytes()?;
+    Ok(cx.db.value(key).map(|value| value.encoding(key)).into())
+}
+
+fn keys(cx: &mut Context, args: &mut Args) -> Outcome {
+    let (pattern, keys) = (args.bytes()?, cx.db.entries().iter().map(|(key, _)| key));
+    Ok(Shape::Bag.of(keys.filter(|key| glob::selects(pattern, key))))
+}
+
+fn randomkey(cx: &mut Context, _: &mut Args) -> Outcome {
+    let entries = cx.db.entries();
+    Ok((!entries.is_empty()).then(|| &entries[cx.dice.below(entries.len())].0).into())
+}
+
+fn scan(cx: &mut Context, args: &mut Args) -> Outcome {
+    let (cursor, scan) = (Scan::cursor(args)?, Scan::options(args, None)?);
+    let type_name = scan.type_name.map(Bytes::keyword);
+    let is_wanted = |(key, value): &&(Bytes, Value)| {
+        scan.selects(key)
+            && type_name
+                .as_deref()
+                .is_none_or(|name| name.eq_ignore_ascii_case(value.kind().name()))
+    };
+    let (next, entries) = cx.db.scan(cursor, scan.count);
+    Ok(Scan::reply(next, Shape::Bag.of(entries.iter().filter(is_wanted).map(|(key, _)| key))))
+}
+
+fn rename(cx: &mut Context, args: &mut Args) -> Outcome {
+    let (key, new_key) = (args.bytes()?, args.bytes()?);
+    cx.db.value(key).ok_or(Error::NO_SUCH_KEY)?;
+    if key != new_key {
+        relocate(cx, key, cx.db.index, new_key);
+    }
+    Ok(Reply::ok())
+}
+
+fn renamenx(cx: &mut Context, args: &mut Args) -> Outcome {
+    let (key, new_key) = (args.bytes()?, args.bytes()?);
+    cx.db.value(key).ok_or(Error::NO_SUCH_KEY)?;
+    Ok((!cx.db.contains(new_key) && relocate(cx, key, cx.db.index, new_key)).into())
+}
+
+fn move_key(cx: &mut Context, args: &mut Args) -> Outcome {
+    let (key, db) = (args.bytes()?, database_index(args.bytes()?)?);
+    if db == cx.db.index {
+        return Err(SAME_OBJECT);
+    }
+    Ok((!cx.db.at(db).contains(key) && relocate(cx, key, db, key)).into())
+}
+
+/// Moves a value with its deadline. Returns whether there was one.
+fn relocate(cx: &mut Context, key: &Bytes, db: usize, new_key: &Bytes) -> bool {
+    let deadline = cx.db.deadline(key);
+    let Some(value) = cx.db.remove(key) else { return false };
+    cx.db.at(db).set(new_key, value.leaving(key), deadline);
+    true
+}
+
+fn copy(cx: &mut Context, args: &mut Args) -> Outcome {
+    let (source, destination) = (args.bytes()?, args.bytes()?);
+    let (mut db, mut replace) = (cx.db.index, false);
+    while let Some(option) = args.keyword() {
+        match &*option {
+            "DB" => db = database_index(args.bytes()?)?,
+            "REPLACE" => replace = true,
+            _ => return Err(Error::SYNTAX),
+        }
+    }
+    if db == cx.db.index && source == destination {
+        return Err(SAME_OBJECT);
+    }
+    let is_free = replace || !cx.db.at(db).contains(destination);
+    let Some(value) = cx.db.value(source).filter(|_| is_free).cloned() else {
+        return Ok(false.into());
+    };
+    cx.db.reserve(value.stored().weight())?;
+    let deadline = cx.db.deadline(source);
+    cx.db.at(db).set(destination, value.leaving(source), deadline);
+    Ok(true.into())
+}

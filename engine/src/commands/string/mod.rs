@@ -1,0 +1,156 @@
+//! Strings: reading them, and editing them in place.
+
+mod counter;
+mod increx;
+mod lcs;
+mod set;
+
+use std::ops::Range;
+
+use super::lifetime::{Expiry, Lifetime, Scale};
+use crate::args::Args;
+use crate::bytes::Bytes;
+use crate::command::Arity::{AtLeast, Exactly};
+use crate::command::Command;
+use crate::context::{Context, Outcome};
+use crate::db::Edit;
+use crate::error::{Error, Result};
+use crate::limits::MAX_STRING;
+use crate::reply::Reply;
+use crate::value::Value;
+
+pub(super) const COMMANDS: &[Command] = &[
+    Command::new("APPEND key value", Exactly(2), append).grows(),
+    Command::new("DECR key", Exactly(1), |cx, args| counter::add(cx, args.bytes()?, -1)).grows(),
+    Command::new("DECRBY key decrement", Exactly(2), counter::decrby).grows(),
+    Command::new("DELEX key [IFEQ value | IFNE value | IFDEQ digest | IFDNE digest]", AtLeast(1), set::delex).writes(),
+    Command::new("DIGEST key", Exactly(1), set::digest),
+    Command::new("GET key", Exactly(1), get),
+    Command::new("GETDEL key", Exactly(1), getdel).writes(),
+    Command::new(
+        "GETEX key [EX seconds | PX milliseconds | EXAT unix-seconds | PXAT unix-milliseconds | PERSIST]",
+        AtLeast(1),
+        getex,
+    )
+    .writes(),
+    Command::new("GETRANGE key start end", Exactly(3), getrange),
+    Command::new("GETSET key value", Exactly(2), set::getset).grows(),
+    Command::new("INCR key", Exactly(1), |cx, args| counter::add(cx, args.bytes()?, 1)).grows(),
+    Command::new("INCRBY key increment", Exactly(2), counter::incrby).grows(),
+    Command::new("INCRBYFLOAT key increment", Exactly(2), counter::incrbyfloat).grows(),
+    Command::new(
+        "INCREX key [BYINT integer | BYFLOAT float] [LBOUND min] [UBOUND max] [SATURATE] \
+         [EX seconds | PX milliseconds | EXAT unix-seconds | PXAT unix-milliseconds | PERSIST] [ENX]",
+        AtLeast(1),
+        increx::increx,
+    )
+    .grows(),
+    Command::new("LCS key1 key2 [LEN] [IDX] [MINMATCHLEN length] [WITHMATCHLEN]", AtLeast(2), lcs::lcs),
+    Command::new("MGET key [key ...]", AtLeast(1), mget),
+    Command::new("MSET key value [key value ...]", AtLeast(2), set::mset).grows(),
+    Command::new(
+        "MSETEX numkeys key value [key value ...] [NX | XX] \
+         [EX seconds | PX milliseconds | EXAT unix-seconds | PXAT unix-milliseconds | KEEPTTL]",
+        AtLeast(3),
+        set::msetex,
+    )
+    .grows(),
+    Command::new("MSETNX key value [key value ...]", AtLeast(2), set::msetnx).grows(),
+    Command::new("PSETEX key milliseconds value", Exactly(3), |cx, args| set::setex(cx, args, Scale::PX)).grows(),
+    Command::new(
+        "SET key value [NX | XX | IFEQ value | IFNE value | IFDEQ digest | IFDNE digest] [GET] \
+         [EX seconds | PX milliseconds | EXAT unix-seconds | PXAT unix-milliseconds | KEEPTTL]",
+        AtLeast(2),
+        set::set,
+    )
+    .grows(),
+    Command::new("SETEX key seconds value", Exactly(3), |cx, args| set::setex(cx, args, Scale::EX)).grows(),
+    Command::new("SETNX key value", Exactly(2), set::msetnx).grows(),
+    Command::new("SETRANGE key offset value", Exactly(3), setrange).grows(),
+    Command::new("STRLEN key", Exactly(1), |cx, args| Ok(length(cx, args.bytes()?)?.into())),
+    Command::new("SUBSTR key start end", Exactly(3), getrange),
+];
+
+fn get(cx: &mut Context, args: &mut Args) -> Outcome {
+    Ok(cx.db.get::<Bytes>(args.bytes()?)?.into())
+}
+
+fn mget(cx: &mut Context, args: &mut Args) -> Outcome {
+    Ok(Reply::list(args.rest().iter().map(|key| cx.db.get::<Bytes>(key).unwrap_or(None))))
+}
+
+fn getdel(cx: &mut Context, args: &mut Args) -> Outcome {
+    let key = args.bytes()?;
+    let value = cx.db.get::<Bytes>(key)?.into();
+    cx.db.remove(key);
+    Ok(value)
+}
+
+fn getex(cx: &mut Context, args: &mut Args) -> Outcome {
+    let (key, mut lifetime) = (args.bytes()?, None);
+    while let Some(option) = args.keyword() {
+        Lifetime::replace(&mut lifetime, &option, "PERSIST", args)?;
+    }
+    let value = cx.db.get::<Bytes>(key)?.cloned();
+    match lifetime.unwrap_or(Lifetime::Keep).resolve(cx.now(), args)? {
+        Expiry::At(time) if value.is_some() => cx.db.set_deadline(key, Some(time)),
+        Expiry::Never if cx.db.deadline(key).is_some() => cx.db.set_deadline(key, None),
+        _ => {}
+    }
+    Ok(value.into())
+}
+
+fn getrange(cx: &mut Context, args: &mut Args) -> Outcome {
+    let (key, start, end) = (args.bytes()?, args.integer()?, args.integer()?);
+    let value = cx.db.get::<Bytes>(key)?.map_or(&[][..], |value| value);
+    let range =
+        if is_backwards(start, end) { 0..0 } else { clamped_range(start, end, value.len()) };
+    Ok(Bytes::new(&value[range]).into())
+}
+
+fn append(cx: &mut Context, args: &mut Args) -> Outcome {
+    let (key, tail) = (args.bytes()?, args.bytes()?);
+    match cx.db.get::<Bytes>(key)? {
+        Some(value) => write_at(cx, key, value.len(), tail),
+        None => {
+            cx.db.set(key, Value::String(tail.clone()), None);
+            Ok(tail.len().into())
+        }
+    }
+}
+
+fn setrange(cx: &mut Context, args: &mut Args) -> Outcome {
+    let (key, offset, patch) = (args.bytes()?, args.integer()?, args.bytes()?);
+    let offset = usize::try_from(offset).or(Err(Error::new("ERR offset is out of range")))?;
+    if patch.is_empty() {
+        return Ok(length(cx, key)?.into());
+    }
+    write_at(cx, key, offset, patch)
+}
+
+fn write_at(cx: &mut Context, key: &Bytes, offset: usize, patch: &[u8]) -> Outcome {
+    let (len, end) = (length(cx, key)?, offset.saturating_add(patch.len()));
+    if end > MAX_STRING {
+        return Err(Error::new("ERR string exceeds maximum allowed size (proto-max-bulk-len)"));
+    }
+    cx.db.reserve(end.saturating_sub(len))?;
+    cx.db.upsert(key, |value: &mut Bytes| {
+        value.edit(end)[offset..end].copy_from_slice(patch);
+        Ok(Edit::changed(value.len().into()))
+    })
+}
+
+pub(super) fn length(cx: &Context, key: &Bytes) -> Result<usize> {
+    Ok(cx.db.get::<Bytes>(key)?.map_or(0, |value| value.len()))
+}
+
+/// Both ends count from the back and cross, which clamping would hide.
+pub(super) fn is_backwards(start: i64, end: i64) -> bool {
+    start < 0 && end < start
+}
+
+/// Unlike a list's range, an end that lies before the string is moved onto its first position.
+pub(super) fn clamped_range(start: i64, end: i64, len: usize) -> Range<usize> {
+    let end = if end < 0 { (end + len as i64).max(0) } else { end };
+    crate::args::index_range(start, end, len)
+}

@@ -1,0 +1,57 @@
+//! MULTI, EXEC and WATCH. The queueing itself is in `dispatch`.
+
+use crate::args::Args;
+use crate::client::Transaction;
+use crate::command::Arity::{AtLeast, Exactly};
+use crate::command::Command;
+use crate::context::{Caller, Context, Outcome};
+use crate::error::Error;
+use crate::reply::Reply;
+
+pub(super) const COMMANDS: &[Command] = &[
+    Command::new("DISCARD", Exactly(0), discard).immediate(),
+    Command::new("EXEC", Exactly(0), exec).immediate(),
+    Command::new("MULTI", Exactly(0), multi).immediate(),
+    Command::new("UNWATCH", Exactly(0), unwatch).not_in_scripts(),
+    Command::new("WATCH key [key ...]", AtLeast(1), watch).immediate(),
+];
+
+fn multi(cx: &mut Context, _: &mut Args) -> Outcome {
+    if cx.client().in_transaction() {
+        return Err(Error::new("ERR MULTI calls can not be nested"));
+    }
+    cx.client().transaction = Some(Transaction::default());
+    Ok(Reply::ok())
+}
+
+/// There is no rollback: a command that fails leaves its error in the reply, and the rest run.
+fn exec(cx: &mut Context, _: &mut Args) -> Outcome {
+    let transaction = cx.client().transaction.take().ok_or(Error::new("ERR EXEC without MULTI"))?;
+    let watch_broken = cx.client().watch_broken;
+    cx.clients.unwatch(cx.id);
+    if transaction.doomed {
+        return Err(Error::new("EXECABORT Transaction discarded because of previous errors."));
+    }
+    if watch_broken {
+        return Ok(Reply::NilArray);
+    }
+    Ok(Reply::list(transaction.queued.iter().map(|argv| cx.call(Caller::Transaction, argv))))
+}
+
+fn discard(cx: &mut Context, args: &mut Args) -> Outcome {
+    cx.client().transaction.take().ok_or(Error::new("ERR DISCARD without MULTI"))?;
+    unwatch(cx, args)
+}
+
+fn watch(cx: &mut Context, args: &mut Args) -> Outcome {
+    if cx.client().in_transaction() {
+        return Err(Error::new("ERR WATCH inside MULTI is not allowed"));
+    }
+    args.rest().iter().for_each(|key| cx.clients.watch(cx.id, cx.db.index, key));
+    Ok(Reply::ok())
+}
+
+fn unwatch(cx: &mut Context, _: &mut Args) -> Outcome {
+    cx.clients.unwatch(cx.id);
+    Ok(Reply::ok())
+}

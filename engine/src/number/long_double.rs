@@ -1,0 +1,63 @@
+//! The 80-bit floats of INCRBYFLOAT, which is why 300 + 0.1 is `300.10000000000000001` on x86-64.
+
+use rustc_apfloat::ieee::X87DoubleExtended;
+use rustc_apfloat::{Float, Round};
+
+use crate::bytes::Bytes;
+
+pub(crate) type LongDouble = X87DoubleExtended;
+
+/// Redis reads these numbers through a buffer of this size.
+const MAX_TEXT: usize = 5 * 1024;
+const DECIMALS: u32 = 17;
+
+/// Reads what C's `strtold` reads, refusing NaN and anything too large or too small to hold.
+pub(crate) fn parse_long_double(text: &[u8]) -> Option<LongDouble> {
+    let text = str::from_utf8(text).ok().filter(|text| text.len() < MAX_TEXT)?.to_ascii_lowercase();
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(&text);
+    let magnitude = match unsigned {
+        "inf" | "infinity" => LongDouble::INFINITY,
+        _ => parse_finite(unsigned)?,
+    };
+    Some(if text.starts_with('-') { -magnitude } else { magnitude })
+}
+
+/// Checks the form first, because the library also accepts `1e` and `nan`.
+fn parse_finite(text: &str) -> Option<LongDouble> {
+    let (prefix, radix, marker) =
+        if text.starts_with("0x") { ("0x", 16, 'p') } else { ("", 10, 'e') };
+    let body = &text[prefix.len()..];
+    let (significand, exponent) = body.split_once(marker).unwrap_or((body, "0"));
+    let all_digits =
+        |text: &str, radix| !text.is_empty() && text.chars().all(|c| c.is_digit(radix));
+    let digits = significand.replacen('.', "", 1);
+    if !all_digits(&digits, radix)
+        || !all_digits(exponent.strip_prefix(['+', '-']).unwrap_or(exponent), 10)
+    {
+        return None;
+    }
+    if digits.bytes().all(|digit| digit == b'0') {
+        return Some(LongDouble::ZERO);
+    }
+    let exponent: i16 = exponent.parse().ok()?;
+    let plain = format!("{prefix}{significand}{marker}{exponent}");
+    let number = LongDouble::from_str_r(&plain, Round::NearestTiesToEven).ok()?.value;
+    number.is_finite_non_zero().then_some(number)
+}
+
+/// Writes a finite number with 17 decimals, less the zeros at their end.
+pub(crate) fn format_long_double(number: LongDouble) -> Bytes {
+    let bits = number.to_bits();
+    // The number is `significand / 2^shift`.
+    let (significand, shift) = (u128::from(bits as u64), 16383 + 63 - (bits >> 64 & 0x7fff) as i32);
+    if shift <= 0 {
+        return format!("{number:MAX_TEXT$.MAX_TEXT$}").into();
+    }
+    let (one, shift) = (10_u128.pow(DECIMALS), shift.min(127));
+    let exact = significand * one;
+    let round_half_to_even = (1 << (shift - 1)) - 1 + (exact >> shift & 1);
+    let scaled = (exact + round_half_to_even) >> shift;
+    let sign = if number.is_negative() && scaled != 0 { "-" } else { "" };
+    let text = format!("{sign}{}.{:02$}", scaled / one, scaled % one, DECIMALS as usize);
+    text.trim_end_matches('0').trim_end_matches('.').into()
+}
