@@ -154,3 +154,8 @@ pub(crate) fn index_range(start: i64, stop: i64, len: usize) -> Range<usize> {
     let end = from_start(stop).saturating_add(1).clamp(start, len);
     start as usize..end as usize
 }
+
+/// A count in which 0 means "all of them".
+pub(crate) fn unlimited_if_zero(count: usize) -> usize {
+    if count == 0 { usize::MAX } else { count }
+}

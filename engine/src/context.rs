@@ -5,7 +5,7 @@ use crate::client::{Client, ClientId, Clients};
 use crate::db::Db;
 use crate::error::{Error, Result};
 use crate::limits::Limits;
-use crate::reply::Reply;
+use crate::reply::{Reply, Shape};
 use crate::state::Dice;
 use crate::value::Kind;
 
@@ -74,6 +74,18 @@ impl Context<'_> {
             self.parking = Some(Parking { keys, kind, deadline });
         }
         Ok(at_once)
+    }
+
+    /// An array whose length is not known beforehand. It fails as soon as it passes the limit.
+    pub fn bounded<T: Into<Reply>>(&self, shape: Shape, items: impl Iterator<Item = T>) -> Outcome {
+        let mut replies = Vec::with_capacity(items.size_hint().0);
+        let mut room = self.reply_room;
+        items.map(Into::into).try_for_each(|item| {
+            room = room.checked_sub(item.weight()).ok_or(Error::REPLY_TOO_LARGE)?;
+            replies.push(item);
+            Result::Ok(())
+        })?;
+        Ok(Reply::Array(shape, replies))
     }
 
     /// Fails before a reply is built that would have more items than the limit allows.

@@ -1,18 +1,21 @@
 //! What the blocking commands share: timeouts, and the arguments of LMPOP and ZMPOP.
 
+use rustc_apfloat::{Float, Round};
+
 use crate::args::Args;
 use crate::bytes::Bytes;
 use crate::error::{Error, Result};
-use crate::number::{parse_double, parse_integer};
+use crate::number::{LongDouble, parse_integer, parse_long_double};
 
 const OUT_OF_RANGE: Error = Error::new("ERR timeout is out of range");
 
 /// When a wait of this many seconds, fractions allowed, ends. Zero waits for ever.
 pub(super) fn deadline_in_seconds(timeout: &Bytes, now: i64) -> Result<Option<i64>> {
     let not_float = Error::new("ERR timeout is not a float or out of range");
-    let millis = parse_double(timeout).ok_or(not_float)? * 1000.0;
-    // The cast saturates, and the largest integer is out of range.
-    deadline(millis.ceil() as i64, now)
+    let seconds = parse_long_double(timeout).ok_or(not_float)?;
+    let millis = (seconds * LongDouble::from_u128(1000).value).value;
+    // The conversion saturates, and the largest integer is out of range.
+    deadline(millis.to_i128_r(64, Round::TowardPositive, &mut false).value as i64, now)
 }
 
 /// When a wait of this many whole milliseconds ends. Zero waits for ever.

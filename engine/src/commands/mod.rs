@@ -7,7 +7,10 @@ mod databases;
 mod expire;
 mod keys;
 mod lifetime;
+mod list;
+mod sample;
 mod scan;
+mod set;
 mod string;
 mod transactions;
 
@@ -22,6 +25,8 @@ pub use lookup::Refusal;
 const FAMILIES: &[(Family, &[Command])] = &[
     (Family::String, string::COMMANDS),
     (Family::Bitmap, bitmap::COMMANDS),
+    (Family::List, list::COMMANDS),
+    (Family::Set, set::COMMANDS),
     (Family::Generic, keys::COMMANDS),
     (Family::Generic, expire::COMMANDS),
     (Family::Transactions, transactions::COMMANDS),

@@ -1,12 +1,23 @@
 //! What a key can hold. Collections are shared until they are edited, so a state is cheap to copy.
 
+mod list;
+mod pack;
+mod set;
 mod string;
 
+use std::rc::Rc;
+
 use crate::bytes::Bytes;
+
+pub(crate) use list::End;
+pub use list::List;
+pub use set::Set;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
     String(Bytes),
+    List(Rc<List>),
+    Set(Rc<Set>),
 }
 
 /// The types that TYPE tells apart.
@@ -61,6 +72,8 @@ impl Value {
     pub(crate) fn stored(&self) -> &dyn Stored {
         match self {
             Value::String(string) => string,
+            Value::List(list) => &**list,
+            Value::Set(set) => &**set,
         }
     }
 

@@ -39,15 +39,11 @@ impl Stored for Bytes {
 
 impl Typed for Bytes {
     fn of(value: &Value) -> Option<&Self> {
-        match value {
-            Value::String(string) => Some(string),
-        }
+        if let Value::String(string) = value { Some(string) } else { None }
     }
 
     fn of_mut(value: &mut Value) -> Option<&mut Self> {
-        match value {
-            Value::String(string) => Some(string),
-        }
+        if let Value::String(string) = value { Some(string) } else { None }
     }
 
     fn into_value(self) -> Value {

@@ -1,0 +1,201 @@
+//! Sets.
+
+use std::slice;
+
+use super::sample::{Population, distinct_positions, random_members};
+use super::scan::Scan;
+use crate::args::{Args, unlimited_if_zero};
+use crate::bytes::Bytes;
+use crate::command::Arity::{AtLeast, Exactly};
+use crate::command::Command;
+use crate::context::{Context, Outcome};
+use crate::db::Edit;
+use crate::error::{Error, Result};
+use crate::reply::{Reply, Shape};
+use crate::value::{Kind, Set};
+
+pub(super) const COMMANDS: &[Command] = &[
+    Command::new("SADD key member [member ...]", AtLeast(2), sadd).grows(),
+    Command::new("SREM key member [member ...]", AtLeast(2), srem).writes(),
+    Command::new("SMOVE source destination member", Exactly(3), smove).writes(),
+    Command::new("SPOP key [count]", AtLeast(1), spop).writes().varies(),
+    Command::new("SRANDMEMBER key [count]", AtLeast(1), random_members::<Set>).varies(),
+    Command::new("SCARD key", Exactly(1), scard),
+    Command::new("SISMEMBER key member", Exactly(2), sismember),
+    Command::new("SMISMEMBER key member [member ...]", AtLeast(2), smismember),
+    Command::new("SMEMBERS key", Exactly(1), sinter),
+    Command::new("SSCAN key cursor [MATCH pattern] [COUNT count]", AtLeast(2), sscan),
+    Command::new("SINTER key [key ...]", AtLeast(1), sinter),
+    Command::new("SUNION key [key ...]", AtLeast(1), |cx, args| answer(cx, args, union)),
+    Command::new("SDIFF key [key ...]", AtLeast(1), |cx, args| answer(cx, args, difference)),
+    Command::new("SINTERCARD numkeys key [key ...] [LIMIT limit]", AtLeast(2), sintercard),
+    Command::new("SINTERSTORE destination key [key ...]", AtLeast(2), |cx, args| {
+        store(cx, args, intersection)
+    })
+    .grows(),
+    Command::new("SUNIONSTORE destination key [key ...]", AtLeast(2), |cx, args| {
+        store(cx, args, union)
+    })
+    .grows(),
+    Command::new("SDIFFSTORE destination key [key ...]", AtLeast(2), |cx, args| {
+        store(cx, args, difference)
+    })
+    .grows(),
+];
+
+impl Population for Set {
+    const WITH_VALUES: Option<&str> = None;
+
+    fn size(&self) -> usize {
+        self.len()
+    }
+
+    fn member(&self, index: usize) -> Reply {
+        self.at(index).into()
+    }
+}
+
+fn add(cx: &mut Context, key: &Bytes, members: &[Bytes]) -> Result<usize> {
+    cx.db.upsert(key, |set: &mut Set| {
+        let added = set.insert_all(members);
+        Ok(Edit::changed_if(added > 0, added))
+    })
+}
+
+fn remove(cx: &mut Context, key: &Bytes, members: &[Bytes]) -> Result<usize> {
+    let removed = cx.db.update(key, |set: &mut Set| {
+        let removed = members.iter().filter(|member| set.remove(member)).count();
+        Ok(Edit::changed_if(removed > 0, removed))
+    })?;
+    Ok(removed.unwrap_or(0))
+}
+
+fn sadd(cx: &mut Context, args: &mut Args) -> Outcome {
+    Ok(add(cx, args.bytes()?, args.rest())?.into())
+}
+
+fn srem(cx: &mut Context, args: &mut Args) -> Outcome {
+    Ok(remove(cx, args.bytes()?, args.rest())?.into())
+}
+
+fn smove(cx: &mut Context, args: &mut Args) -> Outcome {
+    let (source, destination, member) = (args.bytes()?, args.bytes()?, args.bytes()?);
+    let Some(set) = cx.db.get::<Set>(source)? else { return Ok(false.into()) };
+    cx.db.get::<Set>(destination)?;
+    let is_member = set.contains(member);
+    if is_member && source != destination {
+        remove(cx, source, slice::from_ref(member))?;
+        add(cx, destination, slice::from_ref(member))?;
+    }
+    Ok(is_member.into())
+}
+
+fn spop(cx: &mut Context, args: &mut Args) -> Outcome {
+    let (key, count) = (args.bytes()?, args.optional());
+    args.finish()?;
+    let Some(count) = count else {
+        let popped = cx.db.update(key, |set: &mut Set| {
+            let member = set.at(cx.dice.below(set.len()));
+            set.remove(&member);
+            Ok(Edit::changed(member))
+        });
+        return Ok(popped?.into());
+    };
+    let count = count.count(0, "ERR value is out of range, must be positive")?;
+    let popped = cx.db.update(key, |set: &mut Set| {
+        let positions = distinct_positions(cx.dice, count, set.len());
+        Ok(Edit::changed_if(count > 0, set.take(&positions)))
+    })?;
+    Ok(Shape::Set.of(popped.unwrap_or_default()))
+}
+
+fn scard(cx: &mut Context, args: &mut Args) -> Outcome {
+    Ok(cx.db.get(args.bytes()?)?.map_or(0, Set::len).into())
+}
+
+fn holds(set: Option<&Set>, member: &Bytes) -> bool {
+    set.is_some_and(|set| set.contains(member))
+}
+
+fn sismember(cx: &mut Context, args: &mut Args) -> Outcome {
+    Ok(holds(cx.db.get(args.bytes()?)?, args.bytes()?).into())
+}
+
+fn smismember(cx: &mut Context, args: &mut Args) -> Outcome {
+    let set = cx.db.get(args.bytes()?)?;
+    Ok(Reply::list(args.rest().iter().map(|member| holds(set, member))))
+}
+
+fn sscan(cx: &mut Context, args: &mut Args) -> Outcome {
+    let (key, cursor) = (args.bytes()?, Scan::cursor(args)?);
+    let Some(set) = cx.db.get::<Set>(key)? else {
+        return Ok(Scan::reply(0, Reply::Array(Shape::Bag, Vec::new())));
+    };
+    let scan = Scan::options(args, Some(Kind::Set))?;
+    let (next, members) = set.scan(cursor, scan.count);
+    Ok(Scan::reply(next, Shape::Bag.of(members.into_iter().filter(|name| scan.selects(name)))))
+}
+
+/// The sets that an operation combines. A missing key is an empty set.
+type Operands<'a> = [Option<&'a Set>];
+
+fn operands<'a>(cx: &'a Context, keys: &[Bytes]) -> Result<Vec<Option<&'a Set>>> {
+    keys.iter().map(|key| cx.db.get(key)).collect()
+}
+
+/// The members of all the sets, in the order of the smallest.
+fn common(sets: &Operands) -> impl Iterator<Item = Bytes> {
+    let mut sets: Vec<&Set> = sets.iter().copied().collect::<Option<_>>().unwrap_or_default();
+    sets.sort_by_key(|set| set.len());
+    let candidates = sets.first().copied().into_iter().flat_map(Set::iter);
+    candidates.filter(move |member| sets[1..].iter().all(|set| set.contains(member)))
+}
+
+fn intersection(sets: &Operands) -> Set {
+    Set::of_strings(common(sets)).sorted_if_integers()
+}
+
+fn union(sets: &Operands) -> Set {
+    sets.iter().flatten().flat_map(|set| set.iter()).collect()
+}
+
+/// Redis takes the cheaper of two ways, and which one shows in the encoding of the result.
+fn difference(sets: &Operands) -> Set {
+    let [Some(first), others @ ..] = sets else { return Set::default() };
+    let others = || others.iter().flatten();
+    let lookups = first.len() * (1 + others().count()) / 2;
+    if lookups <= first.len() + others().map(|set| set.len()).sum::<usize>() {
+        return first.iter().filter(|member| !others().any(|set| set.contains(member))).collect();
+    }
+    let mut rest: Set = first.iter().collect();
+    others().flat_map(|set| set.iter()).for_each(|member| _ = rest.remove(&member));
+    rest
+}
+
+fn sinter(cx: &mut Context, args: &mut Args) -> Outcome {
+    cx.bounded(Shape::Set, common(&operands(cx, args.rest())?))
+}
+
+fn sintercard(cx: &mut Context, args: &mut Args) -> Outcome {
+    let numkeys = args.bytes()?.count(1, "ERR numkeys should be greater than 0")?;
+    let too_few = Error::new("ERR Number of keys can't be greater than number of args");
+    let keys = args.take(numkeys).or(Err(too_few))?;
+    let mut limit = 0;
+    while args.flag("LIMIT") {
+        limit = args.bytes()?.count(0, "ERR LIMIT can't be negative")?;
+    }
+    args.finish()?;
+    Ok(common(&operands(cx, keys)?).take(unlimited_if_zero(limit)).count().into())
+}
+
+fn answer(cx: &mut Context, args: &mut Args, combine: fn(&Operands) -> Set) -> Outcome {
+    cx.bounded(Shape::Set, combine(&operands(cx, args.rest())?).iter())
+}
+
+fn store(cx: &mut Context, args: &mut Args, combine: fn(&Operands) -> Set) -> Outcome {
+    let destination = args.bytes()?;
+    let result = combine(&operands(cx, args.rest())?);
+    let len = result.len();
+    cx.db.store(destination, result)?;
+    Ok(len.into())
+}

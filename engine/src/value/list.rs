@@ -1,0 +1,327 @@
+//! Lists: a row of packed nodes, filled, split and merged by the rules of Redis's quicklist.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::pack::{Item, Pack};
+use super::{Kind, Stored, Typed, Value};
+use crate::bytes::Bytes;
+
+/// `list-max-listpack-size -2`
+const NODE_SIZE: usize = 8192;
+/// What Redis guesses that packing adds to an element.
+const ITEM_OVERHEAD: usize = 8;
+const NODE_OVERHEAD: usize = 48;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum End {
+    Left,
+    Right,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct List {
+    /// None is empty.
+    nodes: VecDeque<Pack>,
+    len: usize,
+    /// The sizes of the nodes, added up.
+    size: usize,
+    /// Until then there is one node at most, which Redis calls a listpack.
+    is_quicklist: bool,
+}
+
+impl List {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    pub fn get(&self, index: usize) -> Option<Bytes> {
+        self.range(index..index + 1).next()
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = Bytes> {
+        self.range(0..self.len)
+    }
+
+    /// The elements at these positions, as far as the list goes.
+    pub fn range(&self, range: Range<usize>) -> impl DoubleEndedIterator<Item = Bytes> {
+        let end = range.end.min(self.len);
+        let ends = (range.start < end).then(|| (self.locate(range.start), self.locate(end - 1)));
+        let items = ends.into_iter().flat_map(move |((first, start), (last, stop))| {
+            (first..last + 1).flat_map(move |at| {
+                let node = &self.nodes[at];
+                let start = if at == first { start } else { 0 };
+                node.items_in(start..if at == last { stop + 1 } else { node.len() })
+            })
+        });
+        items.map(|item| item.unpack())
+    }
+
+    /// Where an element stands among the first `reach` from one end, nearest first.
+    pub(crate) fn find(
+        &self,
+        element: &[u8],
+        from: End,
+        reach: usize,
+    ) -> impl Iterator<Item = usize> {
+        let wanted = Pack::of(element);
+        let mut items = self.nodes.iter().flat_map(Pack::items);
+        let mut seen = 0;
+        std::iter::from_fn(move || {
+            let wanted = wanted.items().next()?;
+            let (items, left) = (items.by_ref(), reach - seen);
+            seen += 1 + match from {
+                End::Left => items.take(left).position(|item| item == wanted)?,
+                End::Right => items.rev().take(left).position(|item| item == wanted)?,
+            };
+            Some(if from == End::Left { seen - 1 } else { self.len - seen })
+        })
+    }
+
+    /// Redis changes the encoding before an edit that might need it, even one that then fails.
+    pub(crate) fn make_room(&mut self, elements: &[Bytes]) {
+        let added: usize = elements.iter().map(|element| element.len()).sum();
+        self.is_quicklist |= self.size.max(Pack::default().size()) + added > NODE_SIZE;
+    }
+
+    pub(crate) fn push(&mut self, end: End, elements: &[Bytes]) {
+        self.make_room(elements);
+        for element in elements {
+            self.push_one(end, element);
+        }
+    }
+
+    fn push_one(&mut self, end: End, element: &[u8]) {
+        let gap = if end == End::Left { 0 } else { self.nodes.len() };
+        let edge = gap.saturating_sub(1);
+        if self.has_room(edge, element) {
+            self.edit(edge, |node| match end {
+                End::Left => node.insert(0, element),
+                End::Right => node.push(element),
+            });
+        } else {
+            self.nodes.get_mut(edge).map(Pack::shrink);
+            self.add_node(gap, Pack::of(element));
+        }
+    }
+
+    pub(crate) fn pop(&mut self, end: End) -> Option<Bytes> {
+        let (element, index) = match end {
+            End::Left => (self.nodes.front()?.items().next()?, 0),
+            End::Right => (self.nodes.back()?.items().next_back()?, self.len - 1),
+        };
+        let element = element.unpack();
+        self.remove(index..index + 1);
+        Some(element)
+    }
+
+    /// Takes up to `count` elements, in the order that they come off.
+    pub(crate) fn pop_many<T: From<Bytes>>(&mut self, end: End, count: usize) -> Vec<T> {
+        let count = count.min(self.len);
+        let range = if end == End::Left { 0..count } else { self.len - count..self.len };
+        let mut popped = Vec::with_capacity(count);
+        self.range(range.clone()).for_each(|element| popped.push(element.into()));
+        if end == End::Right {
+            popped.reverse();
+        }
+        self.remove(range);
+        popped
+    }
+
+    /// Puts an element on one side of the one at `index`.
+    pub(crate) fn insert(&mut self, index: usize, side: End, element: &[u8]) {
+        let (at, offset) = self.locate(index);
+        let offset = offset + usize::from(side == End::Right);
+        let (at_start, at_end) = (offset == 0, offset == self.nodes[at].len());
+        if self.has_room(at, element) {
+            self.edit(at, |node| node.insert(offset, element));
+        } else if at_end && self.has_room(at + 1, element) {
+            self.edit(at + 1, |node| node.insert(0, element));
+        } else if at_start && at > 0 && self.has_room(at - 1, element) {
+            self.edit(at - 1, |node| node.push(element));
+        } else if at_start || at_end {
+            self.add_node(at + usize::from(at_end), Pack::of(element));
+        } else {
+            let rest = self.edit(at, |node| node.split_off(offset));
+            self.add_node(at + 1, rest);
+            match side {
+                _ if element.len() > NODE_SIZE => return self.add_node(at + 1, Pack::of(element)),
+                End::Left => self.edit(at, |node| node.push(element)),
+                End::Right => self.edit(at + 1, |node| node.insert(0, element)),
+            }
+            self.merge_around(at + usize::from(side == End::Left));
+        }
+    }
+
+    pub(crate) fn replace(&mut self, index: usize, element: &[u8]) {
+        let (at, offset) = self.locate(index);
+        let stands_alone = self.nodes[at].len() == 1 && self.nodes[at].size() > NODE_SIZE;
+        if stands_alone || element.len() > NODE_SIZE {
+            self.insert(index, End::Right, element);
+            self.remove(index..index + 1);
+        } else {
+            self.edit(at, |node| {
+                node.insert(offset + 1, element);
+                node.remove(offset..offset + 1);
+            });
+            self.settle_encoding(NODE_SIZE / 2);
+        }
+    }
+
+    pub(crate) fn remove(&mut self, range: Range<usize>) {
+        let mut left = range.len();
+        let (mut at, mut start) = self.locate(range.start);
+        while left > 0 {
+            let end = self.nodes[at].len().min(start + left);
+            left -= end - start;
+            self.edit(at, |node| node.remove(start..end));
+            at += usize::from(start > 0);
+            start = 0;
+        }
+        self.settle_encoding(NODE_SIZE / 2);
+    }
+
+    /// Removes up to `limit` copies of an element, nearest to one end first, and counts them.
+    pub(crate) fn remove_copies(&mut self, element: &[u8], from: End, limit: usize) -> usize {
+        let wanted = Pack::of(element);
+        let is_copy = |item: Item| wanted.items().next() == Some(item);
+        let (mut removed, mut passed) = (0, 0);
+        while removed < limit && passed < self.nodes.len() {
+            let nodes = self.nodes.len();
+            let at = if from == End::Left { passed } else { nodes - 1 - passed };
+            let copies = self.nodes[at].items().filter(|&item| is_copy(item)).count();
+            let count = copies.min(limit - removed);
+            if count > 0 {
+                let doomed = if from == End::Left { 0..count } else { copies - count..copies };
+                let mut spared = (0..copies).map(|copy| !doomed.contains(&copy));
+                self.edit(at, |node| {
+                    node.retain(|item| !is_copy(item) || spared.next() == Some(true));
+                });
+                self.settle_encoding(NODE_SIZE / 2);
+            }
+            removed += count;
+            passed += usize::from(self.nodes.len() == nodes);
+        }
+        removed
+    }
+
+    /// The node that holds a position, and the position within it, found from the nearer end.
+    fn locate(&self, index: usize) -> (usize, usize) {
+        let (mut at, mut start) = (0, 0);
+        if index < self.len / 2 {
+            while start + self.nodes[at].len() <= index {
+                start += self.nodes[at].len();
+                at += 1;
+            }
+        } else {
+            (at, start) = (self.nodes.len(), self.len);
+            while start > index {
+                at -= 1;
+                start -= self.nodes[at].len();
+            }
+        }
+        (at, index - start)
+    }
+
+    fn has_room(&self, at: usize, element: &[u8]) -> bool {
+        let fits = |node: &Pack| node.size() + element.len() + ITEM_OVERHEAD <= NODE_SIZE;
+        self.nodes.get(at).is_some_and(|node| !self.is_quicklist || fits(node))
+    }
+
+    fn add_node(&mut self, at: usize, node: Pack) {
+        self.len += node.len();
+        self.size += node.size();
+        if self.nodes.is_empty() {
+            self.nodes.reserve_exact(1);
+        }
+        self.nodes.insert(at, node);
+    }
+
+    /// Edits a node, keeping the totals true, and drops it if that empties it.
+    #[inline]
+    fn edit<R>(&mut self, at: usize, edit: impl FnOnce(&mut Pack) -> R) -> R {
+        let node = &mut self.nodes[at];
+        self.len -= node.len();
+        self.size -= node.size();
+        let result = edit(node);
+        if node.len() == 0 {
+            self.nodes.remove(at);
+        } else {
+            node.shrink_if_sparse();
+            self.len += node.len();
+            self.size += node.size();
+        }
+        result
+    }
+
+    /// After a split: the two nodes before, the two after, and then each neighbour.
+    fn merge_around(&mut self, mut centre: usize) {
+        centre -= usize::from(centre >= 2 && self.merge(centre - 2));
+        self.merge(centre + 1);
+        centre -= usize::from(centre >= 1 && self.merge(centre - 1));
+        self.merge(centre);
+    }
+
+    /// Joins a node with the next if the two fit in one.
+    fn merge(&mut self, at: usize) -> bool {
+        let frame = Pack::default().size();
+        let fits = |next: &Pack| self.nodes[at].size() + next.size() - frame <= NODE_SIZE;
+        let merges = self.nodes.get(at + 1).is_some_and(fits);
+        if merges {
+            let next = self.edit(at + 1, std::mem::take);
+            self.edit(at, |node| node.append(&next));
+        }
+        merges
+    }
+
+    /// A list that shrinks turns back only at half the size, so that it does not flap.
+    fn settle_encoding(&mut self, max_size: usize) {
+        self.is_quicklist &= self.nodes.len() > 1 || self.size > max_size;
+    }
+}
+
+impl FromIterator<Bytes> for List {
+    fn from_iter<I: IntoIterator<Item = Bytes>>(elements: I) -> Self {
+        let mut list = List { is_quicklist: true, ..List::default() };
+        elements.into_iter().for_each(|element| list.push_one(End::Right, &element));
+        list.settle_encoding(NODE_SIZE);
+        list
+    }
+}
+
+impl Stored for List {
+    fn kind(&self) -> Kind {
+        Kind::List
+    }
+
+    fn encoding(&self, _: &Bytes) -> &'static str {
+        if self.is_quicklist { "quicklist" } else { "listpack" }
+    }
+
+    fn weight(&self) -> usize {
+        size_of::<Self>() + self.size + self.nodes.len() * NODE_OVERHEAD
+    }
+
+    fn is_spent(&self) -> bool {
+        self.is_empty()
+    }
+}
+
+impl Typed for List {
+    fn of(value: &Value) -> Option<&Self> {
+        if let Value::List(list) = value { Some(list) } else { None }
+    }
+
+    fn of_mut(value: &mut Value) -> Option<&mut Self> {
+        if let Value::List(list) = value { Some(Rc::make_mut(list)) } else { None }
+    }
+
+    fn into_value(self) -> Value {
+        Value::List(Rc::new(self))
+    }
+}
