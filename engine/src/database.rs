@@ -5,7 +5,7 @@
 use crate::bytes::Bytes;
 use crate::deadlines::Deadlines;
 use crate::table::Table;
-use crate::value::Value;
+use crate::value::{Hash, Typed, Value};
 
 pub(crate) const DATABASES: usize = 16;
 
@@ -13,12 +13,18 @@ pub(crate) const DATABASES: usize = 16;
 pub struct Database {
     keys: Table<Value>,
     deadlines: Deadlines,
+    /// For each hash with expiring fields, the earliest of them.
+    field_deadlines: Deadlines,
     value_weight: usize,
 }
 
 impl Database {
-    const EMPTY: &Database =
-        &Database { keys: Table::new(), deadlines: Deadlines::new(), value_weight: 0 };
+    const EMPTY: &Database = &Database {
+        keys: Table::new(),
+        deadlines: Deadlines::new(),
+        field_deadlines: Deadlines::new(),
+        value_weight: 0,
+    };
 
     pub fn len(&self) -> usize {
         self.keys.len()
@@ -58,6 +64,7 @@ impl Database {
     /// Puts a value in place of whatever the key held. Its deadline stays.
     pub(crate) fn insert(&mut self, key: &Bytes, value: Value) {
         self.value_weight += value.stored().weight();
+        self.field_deadlines.set(key, next_field_deadline(&value));
         if let Some(old) = self.keys.insert(key, value) {
             self.value_weight -= old.stored().weight();
         }
@@ -69,6 +76,7 @@ impl Database {
         self.value_weight -= value.stored().weight();
         let result = edit(value);
         self.value_weight += value.stored().weight();
+        self.field_deadlines.set(key, next_field_deadline(value));
         Some(result)
     }
 
@@ -76,6 +84,7 @@ impl Database {
         let value = self.keys.swap_remove(key)?;
         self.value_weight -= value.stored().weight();
         self.deadlines.set(key, None);
+        self.field_deadlines.set(key, None);
         Some(value)
     }
 
@@ -83,20 +92,34 @@ impl Database {
         self.deadlines.set(key, deadline)
     }
 
-    /// Removes the next key whose time has come, and returns its name.
+    /// Removes the next key, or fields of a hash, whose time has come. Returns the key's name.
     pub(crate) fn expire_one(&mut self, now: i64) -> Option<Bytes> {
-        let (_, key) = self.deadlines.first().filter(|(time, _)| *time <= now)?.clone();
-        self.remove(&key);
+        if let Some(key) = self.deadlines.due(now) {
+            self.remove(&key);
+            return Some(key);
+        }
+        let key = self.field_deadlines.due(now)?;
+        let is_spent = self.edit(&key, |value| {
+            Hash::of_mut(value).into_iter().for_each(|hash| hash.remove_expired(now));
+            value.stored().is_spent()
+        });
+        if is_spent? {
+            self.remove(&key);
+        }
         Some(key)
     }
 
     fn next_deadline(&self) -> Option<i64> {
-        self.deadlines.first().map(|(time, _)| *time)
+        self.deadlines.next().into_iter().chain(self.field_deadlines.next()).min()
     }
 
     fn weight(&self) -> usize {
         self.keys.weight() + self.deadlines.weight() + self.value_weight
     }
+}
+
+fn next_field_deadline(value: &Value) -> Option<i64> {
+    Hash::of(value)?.next_deadline()
 }
 
 /// The databases up to the highest one written to, so that copying a state copies no empty ones.

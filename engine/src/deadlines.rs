@@ -25,7 +25,16 @@ impl Deadlines {
     }
 
     /// Sets or removes a deadline, and returns the old one.
+    #[inline]
     pub fn set(&mut self, name: &Bytes, deadline: Option<i64>) -> Option<i64> {
+        // Most writes find no deadline and leave none.
+        if deadline.is_none() && self.by_name.is_empty() {
+            return None;
+        }
+        self.change(name, deadline)
+    }
+
+    fn change(&mut self, name: &Bytes, deadline: Option<i64>) -> Option<i64> {
         let old = match deadline {
             Some(time) => self.by_name.insert(name, time),
             None => self.by_name.swap_remove(name),
@@ -37,8 +46,13 @@ impl Deadlines {
         old
     }
 
-    pub fn first(&self) -> Option<&(i64, Bytes)> {
-        self.by_time.first()
+    pub fn next(&self) -> Option<i64> {
+        self.by_time.first().map(|(time, _)| *time)
+    }
+
+    /// The first name whose time has come.
+    pub fn due(&self, now: i64) -> Option<Bytes> {
+        self.by_time.first().filter(|(time, _)| *time <= now).map(|(_, name)| name.clone())
     }
 
     pub fn weight(&self) -> usize {

@@ -5,6 +5,7 @@ mod blocking;
 mod connection;
 mod databases;
 mod expire;
+mod hash;
 mod keys;
 mod lifetime;
 mod list;
@@ -27,6 +28,8 @@ const FAMILIES: &[(Family, &[Command])] = &[
     (Family::Bitmap, bitmap::COMMANDS),
     (Family::List, list::COMMANDS),
     (Family::Set, set::COMMANDS),
+    (Family::Hash, hash::COMMANDS),
+    (Family::Hash, hash::expiry::COMMANDS),
     (Family::Generic, keys::COMMANDS),
     (Family::Generic, expire::COMMANDS),
     (Family::Transactions, transactions::COMMANDS),

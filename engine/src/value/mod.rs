@@ -1,5 +1,6 @@
 //! What a key can hold. Collections are shared until they are edited, so a state is cheap to copy.
 
+mod hash;
 mod list;
 mod pack;
 mod set;
@@ -9,6 +10,7 @@ use std::rc::Rc;
 
 use crate::bytes::Bytes;
 
+pub use hash::Hash;
 pub(crate) use list::End;
 pub use list::List;
 pub use set::Set;
@@ -18,6 +20,7 @@ pub enum Value {
     String(Bytes),
     List(Rc<List>),
     Set(Rc<Set>),
+    Hash(Rc<Hash>),
 }
 
 /// The types that TYPE tells apart.
@@ -74,6 +77,7 @@ impl Value {
             Value::String(string) => string,
             Value::List(list) => &**list,
             Value::Set(set) => &**set,
+            Value::Hash(hash) => &**hash,
         }
     }
 

@@ -1,0 +1,201 @@
+//! Deadlines on single fields of a hash.
+
+use super::fields::{self, Block};
+use crate::args::Args;
+use crate::bytes::Bytes;
+use crate::command::Arity::AtLeast;
+use crate::command::Command;
+use crate::commands::lifetime::{Condition, Expiry, Lifetime, Scale, invalid_time};
+use crate::context::{Context, Outcome};
+use crate::db::Edit;
+use crate::error::{Error, Result};
+use crate::reply::Reply;
+use crate::value::Hash;
+
+pub(in crate::commands) const COMMANDS: &[Command] = &[
+    Command::new("HEXPIRE key seconds [NX | XX | GT | LT] FIELDS numfields field [field ...]", AtLeast(5), |cx, args| hexpire(cx, args, Scale::EX)).writes(),
+    Command::new("HEXPIREAT key unix-seconds [NX | XX | GT | LT] FIELDS numfields field [field ...]", AtLeast(5), |cx, args| hexpire(cx, args, Scale::EXAT)).writes(),
+    Command::new("HPEXPIRE key milliseconds [NX | XX | GT | LT] FIELDS numfields field [field ...]", AtLeast(5), |cx, args| hexpire(cx, args, Scale::PX)).writes(),
+    Command::new("HPEXPIREAT key unix-milliseconds [NX | XX | GT | LT] FIELDS numfields field [field ...]", AtLeast(5), |cx, args| hexpire(cx, args, Scale::PXAT)).writes(),
+    Command::new("HTTL key FIELDS numfields field [field ...]", AtLeast(4), |cx, args| httl(cx, args, Scale::EX)).varies(),
+    Command::new("HEXPIRETIME key FIELDS numfields field [field ...]", AtLeast(4), |cx, args| httl(cx, args, Scale::EXAT)).varies(),
+    Command::new("HPTTL key FIELDS numfields field [field ...]", AtLeast(4), |cx, args| httl(cx, args, Scale::PX)).varies(),
+    Command::new("HPEXPIRETIME key FIELDS numfields field [field ...]", AtLeast(4), |cx, args| httl(cx, args, Scale::PXAT)).varies(),
+    Command::new("HPERSIST key FIELDS numfields field [field ...]", AtLeast(4), hpersist).writes(),
+    Command::new(
+        "HGETEX key [EX seconds | PX milliseconds | EXAT unix-seconds | PXAT unix-milliseconds | PERSIST] \
+         FIELDS numfields field [field ...]",
+        AtLeast(4),
+        hgetex,
+    )
+    .writes(),
+    Command::new(
+        "HSETEX key [FNX | FXX] [EX seconds | PX milliseconds | EXAT unix-seconds | PXAT unix-milliseconds | KEEPTTL] \
+         FIELDS numfields field value [field value ...]",
+        AtLeast(5),
+        hsetex,
+    )
+    .grows(),
+];
+
+// What is answered for each field.
+const NO_FIELD: i64 = -2;
+const NO_DEADLINE: i64 = -1;
+const REFUSED: i64 = 0;
+const DONE: i64 = 1;
+const REMOVED: i64 = 2;
+
+/// Redis has 46 bits for a field's deadline.
+const LATEST: i64 = (1 << 46) - 1;
+
+fn deadline(scale: Scale, amount: &Bytes, now: i64, args: &Args) -> Result<i64> {
+    match amount.integer()? {
+        ..0 => Err(Error::new("ERR invalid expire time, must be >= 0")),
+        amount => scale
+            .deadline(amount, now)
+            .filter(|&time| time <= LATEST)
+            .ok_or_else(|| invalid_time(args)),
+    }
+}
+
+fn hexpire(cx: &mut Context, args: &mut Args, scale: Scale) -> Outcome {
+    const BLOCK: Block = Block {
+        words_per_field: 1,
+        too_short: Error::new("ERR FIELDS requires at least numfields and one field argument"),
+        bad_count: "ERR Parameter `numFields` should be greater than 0",
+    };
+    let (key, now, mut condition) = (args.bytes()?, cx.now(), None);
+    cx.db.upsert(key, |hash: &mut Hash| {
+        let deadline = deadline(scale, args.bytes()?, now, args)?;
+        let fields = BLOCK.read(args, |option, _| match Condition::named(option) {
+            Some(new) if condition.replace(new).is_some_and(|old| old != new) => {
+                Err(Error::new("ERR Multiple condition flags specified"))
+            }
+            known => Ok(known.is_some()),
+        })?;
+        hash.expect_deadlines();
+        let mut expire = |field| {
+            if hash.get(field).is_none() {
+                return NO_FIELD;
+            }
+            if condition.is_some_and(|condition| !condition.allows(hash.deadline(field), deadline))
+            {
+                return REFUSED;
+            }
+            hash.set_deadline(field, deadline, now);
+            if deadline <= now { REMOVED } else { DONE }
+        };
+        Ok(edited(fields.iter().map(&mut expire).collect()))
+    })
+}
+
+fn hpersist(cx: &mut Context, args: &mut Args) -> Outcome {
+    cx.db.upsert(args.bytes()?, |hash: &mut Hash| {
+        let persist = |field| match hash.get(field).is_some() {
+            true if hash.persist(field) => DONE,
+            true => NO_DEADLINE,
+            false => NO_FIELD,
+        };
+        Ok(edited(fields::only(args)?.iter().map(persist).collect()))
+    })
+}
+
+fn edited(answers: Vec<i64>) -> Edit<Reply> {
+    Edit::changed_if(answers.iter().any(|&answer| answer >= DONE), Reply::list(answers))
+}
+
+/// Seconds are rounded up.
+fn httl(cx: &mut Context, args: &mut Args, scale: Scale) -> Outcome {
+    let hash = cx.db.get::<Hash>(args.bytes()?)?;
+    let left = |deadline| (deadline - scale.origin(cx.now()) + scale.millis - 1) / scale.millis;
+    Ok(Reply::list(fields::only(args)?.iter().map(|field| match hash {
+        Some(hash) if hash.get(field).is_some() => hash.deadline(field).map_or(NO_DEADLINE, left),
+        _ => NO_FIELD,
+    })))
+}
+
+/// Reads HGETEX's or HSETEX's one option about time: one of the four times, or `other`.
+fn read_expiry(
+    expiry: &mut Option<Expiry>,
+    option: &str,
+    other: &str,
+    now: i64,
+    args: &mut Args,
+) -> Result<bool> {
+    if expiry.is_some() && (option == other || Scale::named(option).is_some()) {
+        return Err(format!(
+            "ERR Only one of EX, PX, EXAT, PXAT or {other} arguments can be specified"
+        )
+        .into());
+    }
+    *expiry = Some(
+        match Lifetime::read(option, other, args).or(Err(Error::new("ERR missing expire time")))? {
+            None => return Ok(false),
+            Some(Lifetime::Until(scale, amount)) => Expiry::At(deadline(scale, amount, now, args)?),
+            Some(untimed) => untimed.resolve(now, args)?,
+        },
+    );
+    Ok(true)
+}
+
+const GETEX_BLOCK: Block = Block {
+    words_per_field: 1,
+    too_short: fields::WRONG_NUMBER,
+    bad_count: "ERR invalid number of fields",
+};
+
+/// Returns whether that changed the field, which must exist.
+fn apply(hash: &mut Hash, field: &Bytes, expiry: Expiry, now: i64) -> bool {
+    match expiry {
+        Expiry::Keep => false,
+        Expiry::Never => hash.persist(field),
+        Expiry::At(deadline) => {
+            hash.set_deadline(field, deadline, now);
+            true
+        }
+    }
+}
+
+fn hgetex(cx: &mut Context, args: &mut Args) -> Outcome {
+    let (key, now, mut expiry) = (args.bytes()?, cx.now(), None);
+    cx.db.upsert(key, |hash: &mut Hash| {
+        let fields = GETEX_BLOCK
+            .read(args, |option, args| read_expiry(&mut expiry, option, "PERSIST", now, args))?;
+        if expiry.is_some() {
+            hash.expect_deadlines();
+        }
+        let mut changed = false;
+        let values = Reply::list(fields.iter().map(|field| {
+            let value = hash.get(field)?.clone();
+            changed |= apply(hash, field, expiry.unwrap_or(Expiry::Keep), now);
+            Some(value)
+        }));
+        Ok(Edit::changed_if(changed, values))
+    })
+}
+
+fn hsetex(cx: &mut Context, args: &mut Args) -> Outcome {
+    let (key, now, mut expiry, mut must_exist) = (args.bytes()?, cx.now(), None, None);
+    let words =
+        Block { words_per_field: 2, ..GETEX_BLOCK }.read(args, |option, args| match option {
+            "FNX" | "FXX" if must_exist.replace(option == "FXX").is_some() => {
+                Err(Error::new("ERR Only one of FXX or FNX arguments can be specified"))
+            }
+            "FNX" | "FXX" => Ok(true),
+            _ => read_expiry(&mut expiry, option, "KEEPTTL", now, args),
+        })?;
+    let pairs = words.as_chunks().0;
+    cx.db.upsert(key, |hash: &mut Hash| {
+        if must_exist.is_some_and(|wanted| {
+            pairs.iter().any(|[field, _]| hash.get(field).is_some() != wanted)
+        }) {
+            return Ok(Edit::unchanged(false.into()));
+        }
+        hash.expect(pairs.len());
+        for [field, value] in pairs {
+            hash.insert(field, value);
+            apply(hash, field, expiry.unwrap_or(Expiry::Never), now);
+        }
+        Ok(Edit::changed(true.into()))
+    })
+}

@@ -1,0 +1,168 @@
+//! Hashes.
+
+pub(super) mod expiry;
+mod fields;
+
+use rustc_apfloat::Float;
+
+use super::sample::{Population, random_members};
+use super::scan::Scan;
+use crate::args::Args;
+use crate::bytes::Bytes;
+use crate::command::Arity::{AtLeast, Exactly};
+use crate::command::Command;
+use crate::context::{Context, Outcome};
+use crate::db::Edit;
+use crate::error::{Error, Result};
+use crate::number::{LongDouble, format_long_double, parse_integer, parse_long_double};
+use crate::reply::{Reply, Shape};
+use crate::value::{Hash, Kind};
+
+pub(super) const COMMANDS: &[Command] = &[
+    Command::new("HDEL key field [field ...]", AtLeast(2), hdel).writes(),
+    Command::new("HEXISTS key field", Exactly(2), |cx, args| Ok(value(cx, args)?.is_some().into())),
+    Command::new("HGET key field", Exactly(2), |cx, args| Ok(value(cx, args)?.into())),
+    Command::new("HGETALL key", Exactly(1), hgetall),
+    Command::new("HGETDEL key FIELDS numfields field [field ...]", AtLeast(4), hgetdel).writes(),
+    Command::new("HINCRBY key field increment", Exactly(3), hincrby).grows(),
+    Command::new("HINCRBYFLOAT key field increment", Exactly(3), hincrbyfloat).grows(),
+    Command::new("HKEYS key", Exactly(1), hkeys),
+    Command::new("HLEN key", Exactly(1), |cx, args| Ok(entries(cx, args)?.len().into())),
+    Command::new("HMGET key field [field ...]", AtLeast(2), hmget),
+    Command::new("HMSET key field value [field value ...]", AtLeast(3), |cx, args| {
+        hset(cx, args).and(Ok(Reply::ok()))
+    })
+    .grows(),
+    Command::new("HRANDFIELD key [count [WITHVALUES]]", AtLeast(1), random_members::<Hash>)
+        .varies(),
+    Command::new("HSCAN key cursor [MATCH pattern] [COUNT count] [NOVALUES]", AtLeast(2), hscan)
+        .varies(),
+    Command::new("HSET key field value [field value ...]", AtLeast(3), hset).grows(),
+    Command::new("HSETNX key field value", Exactly(3), hsetnx).grows(),
+    Command::new("HSTRLEN key field", Exactly(2), hstrlen),
+    Command::new("HVALS key", Exactly(1), hvals),
+];
+
+fn value<'a>(cx: &'a Context, args: &mut Args) -> Result<Option<&'a Bytes>> {
+    let (key, field) = (args.bytes()?, args.bytes()?);
+    Ok(cx.db.get::<Hash>(key)?.and_then(|hash| hash.get(field)))
+}
+
+fn entries<'a>(cx: &'a Context, args: &mut Args) -> Result<&'a [(Bytes, Bytes)]> {
+    Ok(cx.db.get(args.bytes()?)?.map_or(&[], Hash::entries))
+}
+
+fn hstrlen(cx: &mut Context, args: &mut Args) -> Outcome {
+    Ok(value(cx, args)?.map_or(0, |value| value.len()).into())
+}
+
+fn hmget(cx: &mut Context, args: &mut Args) -> Outcome {
+    let hash = cx.db.get::<Hash>(args.bytes()?)?;
+    Ok(Reply::list(args.rest().iter().map(|field| hash?.get(field))))
+}
+
+fn hgetall(cx: &mut Context, args: &mut Args) -> Outcome {
+    Ok(Shape::Map.of_pairs(entries(cx, args)?.iter().cloned()))
+}
+
+fn hkeys(cx: &mut Context, args: &mut Args) -> Outcome {
+    Ok(Shape::Bag.of(entries(cx, args)?.iter().map(|(field, _)| field)))
+}
+
+fn hvals(cx: &mut Context, args: &mut Args) -> Outcome {
+    Ok(Shape::Bag.of(entries(cx, args)?.iter().map(|(_, value)| value)))
+}
+
+fn hset(cx: &mut Context, args: &mut Args) -> Outcome {
+    let (key, pairs) = (args.bytes()?, args.pairs()?);
+    cx.db.upsert(key, |hash: &mut Hash| {
+        hash.expect(pairs.len());
+        let added = pairs.iter().filter(|[field, value]| {
+            hash.persist(field);
+            hash.insert(field, value)
+        });
+        Ok(Edit::changed(added.count().into()))
+    })
+}
+
+fn hsetnx(cx: &mut Context, args: &mut Args) -> Outcome {
+    let (key, field, value) = (args.bytes()?, args.bytes()?, args.bytes()?);
+    cx.db.upsert(key, |hash: &mut Hash| {
+        let added = hash.get(field).is_none() && hash.insert(field, value);
+        Ok(Edit::changed_if(added, added.into()))
+    })
+}
+
+fn hdel(cx: &mut Context, args: &mut Args) -> Outcome {
+    let (key, fields) = (args.bytes()?, args.rest());
+    cx.db.upsert(key, |hash: &mut Hash| {
+        let removed = fields.iter().filter_map(|field| hash.remove(field)).count();
+        Ok(Edit::changed_if(removed > 0, removed.into()))
+    })
+}
+
+fn hgetdel(cx: &mut Context, args: &mut Args) -> Outcome {
+    cx.db.upsert(args.bytes()?, |hash: &mut Hash| {
+        let values: Vec<_> = fields::only(args)?.iter().map(|field| hash.remove(field)).collect();
+        Ok(Edit::changed_if(values.iter().any(Option::is_some), Reply::list(values)))
+    })
+}
+
+fn hincrby(cx: &mut Context, args: &mut Args) -> Outcome {
+    let (key, field, step) = (args.bytes()?, args.bytes()?, args.integer()?);
+    cx.db.upsert(key, |hash: &mut Hash| {
+        let current = hash.get(field).map_or(Some(0), |value| parse_integer(value));
+        let current = current.ok_or(Error::new("ERR hash value is not an integer"))?;
+        let total = current.checked_add(step).ok_or(Error::OVERFLOW)?;
+        hash.insert(field, &total.into());
+        Ok(Edit::changed(total.into()))
+    })
+}
+
+fn hincrbyfloat(cx: &mut Context, args: &mut Args) -> Outcome {
+    let (key, field, step) = (args.bytes()?, args.bytes()?, args.bytes()?.long_double()?);
+    if !step.is_finite() {
+        return Err(Error::new("ERR value is NaN or Infinity"));
+    }
+    cx.db.upsert(key, |hash: &mut Hash| {
+        let current =
+            hash.get(field).map_or(Some(LongDouble::ZERO), |value| parse_long_double(value));
+        let total = (current.ok_or(Error::new("ERR hash value is not a float"))? + step).value;
+        let text = total.is_finite().then(|| format_long_double(total)).ok_or(Error::NOT_FINITE)?;
+        hash.insert(field, &text);
+        Ok(Edit::changed(text.into()))
+    })
+}
+
+fn hscan(cx: &mut Context, args: &mut Args) -> Outcome {
+    let (key, cursor) = (args.bytes()?, Scan::cursor(args)?);
+    let Some(hash) = cx.db.get::<Hash>(key)? else {
+        return Ok(Scan::reply(0, Reply::Array(Shape::Bag, Vec::new())));
+    };
+    let scan = Scan::options(args, Some(Kind::Hash))?;
+    let (next, entries) = hash.scan(cursor, scan.count);
+    let found = entries.iter().filter(|(field, _)| scan.selects(field)).cloned();
+    Ok(Scan::reply(
+        next,
+        match scan.no_values {
+            true => Shape::Bag.of(found.map(|(field, _)| field)),
+            false => Shape::PairBag.of_pairs(found),
+        },
+    ))
+}
+
+impl Population for Hash {
+    const WITH_VALUES: Option<&str> = Some("WITHVALUES");
+
+    fn size(&self) -> usize {
+        self.entries().len()
+    }
+
+    fn member(&self, index: usize) -> Reply {
+        (&self.entries()[index].0).into()
+    }
+
+    fn value(&self, index: usize) -> Reply {
+        (&self.entries()[index].1).into()
+    }
+}

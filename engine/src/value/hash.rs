@@ -1,0 +1,132 @@
+//! Hashes. A small one keeps its fields in the order that they came, as Redis's listpack does.
+
+use std::rc::Rc;
+
+use super::{Kind, Stored, Typed, Value};
+use crate::bytes::Bytes;
+use crate::deadlines::Deadlines;
+use crate::table::Table;
+
+const LISTPACK_FIELDS: usize = 512;
+const LISTPACK_BYTES: usize = 64;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Hash {
+    fields: Table<Bytes>,
+    /// There from the first time that a field is asked to expire.
+    deadlines: Option<Box<Deadlines>>,
+    /// It has outgrown a listpack, which Redis never goes back to.
+    is_table: bool,
+    value_weight: usize,
+}
+
+impl Hash {
+    /// Each field with its value.
+    pub fn entries(&self) -> &[(Bytes, Bytes)] {
+        self.fields.entries()
+    }
+
+    pub fn get(&self, field: &Bytes) -> Option<&Bytes> {
+        self.fields.get(field)
+    }
+
+    /// When the field expires, in Unix milliseconds.
+    pub fn deadline(&self, field: &Bytes) -> Option<i64> {
+        self.deadlines.as_ref()?.get(field)
+    }
+
+    /// Sets a field and leaves its deadline. Returns whether the field is new.
+    pub(crate) fn insert(&mut self, field: &Bytes, value: &Bytes) -> bool {
+        let old = self.fields.insert(field, value.clone());
+        self.value_weight =
+            self.value_weight + value.weight() - old.as_ref().map_or(0, Bytes::weight);
+        self.is_table |=
+            self.fields.len() > LISTPACK_FIELDS || field.len().max(value.len()) > LISTPACK_BYTES;
+        old.is_none()
+    }
+
+    /// Redis decides on the encoding from a command's arguments, before it sees which are new.
+    pub(crate) fn expect(&mut self, fields: usize) {
+        self.is_table |= fields > LISTPACK_FIELDS;
+    }
+
+    pub(crate) fn remove(&mut self, field: &Bytes) -> Option<Bytes> {
+        let value = match self.is_table {
+            true => self.fields.swap_remove(field)?,
+            false => self.fields.shift_remove(field)?,
+        };
+        self.value_weight -= value.weight();
+        self.persist(field);
+        Some(value)
+    }
+
+    /// Makes room for deadlines, which OBJECT ENCODING shows even if none is then set.
+    pub(crate) fn expect_deadlines(&mut self) -> &mut Deadlines {
+        self.deadlines.get_or_insert_default()
+    }
+
+    /// Sets the deadline of a field that exists. One that has passed removes the field.
+    pub(crate) fn set_deadline(&mut self, field: &Bytes, deadline: i64, now: i64) {
+        self.expect_deadlines().set(field, Some(deadline));
+        if deadline <= now {
+            self.remove(field);
+        }
+    }
+
+    /// Returns whether the field had a deadline.
+    pub(crate) fn persist(&mut self, field: &Bytes) -> bool {
+        self.deadlines.as_mut().is_some_and(|deadlines| deadlines.set(field, None).is_some())
+    }
+
+    pub(crate) fn next_deadline(&self) -> Option<i64> {
+        self.deadlines.as_ref()?.next()
+    }
+
+    pub(crate) fn remove_expired(&mut self, now: i64) {
+        while let Some(field) = self.deadlines.as_ref().and_then(|deadlines| deadlines.due(now)) {
+            self.remove(&field);
+        }
+    }
+
+    /// A listpack is returned whole, whatever the cursor.
+    pub(crate) fn scan(&self, cursor: u64, count: usize) -> (u64, &[(Bytes, Bytes)]) {
+        if self.is_table { self.fields.scan(cursor, count) } else { (0, self.entries()) }
+    }
+}
+
+impl Stored for Hash {
+    fn kind(&self) -> Kind {
+        Kind::Hash
+    }
+
+    fn encoding(&self, _: &Bytes) -> &'static str {
+        match (self.is_table, &self.deadlines) {
+            (true, _) => "hashtable",
+            (false, Some(_)) => "listpackex",
+            (false, None) => "listpack",
+        }
+    }
+
+    fn weight(&self) -> usize {
+        let deadlines = self.deadlines.as_ref().map_or(0, |deadlines| deadlines.weight());
+        size_of::<Hash>() + self.fields.weight() + self.value_weight + deadlines
+    }
+
+    fn is_spent(&self) -> bool {
+        self.fields.is_empty()
+    }
+}
+
+impl Typed for Hash {
+    fn of(value: &Value) -> Option<&Self> {
+        if let Value::Hash(hash) = value { Some(hash) } else { None }
+    }
+
+    fn of_mut(value: &mut Value) -> Option<&mut Self> {
+        if let Value::Hash(hash) = value { Some(Rc::make_mut(hash)) } else { None }
+    }
+
+    fn into_value(self) -> Value {
+        Value::Hash(Rc::new(self))
+    }
+}
