@@ -21,7 +21,7 @@ START_SECONDS = 30
 def programs() -> Path:
     """The folder of redis-server and redis-cli: `$REDIS_BIN`, or an install under target/."""
     given = os.environ.get("REDIS_BIN")
-    folder = Path(given).resolve() if given else _install(ROOT / "target" / f"redis-{VERSION}")
+    folder = Path(given).resolve() if given else install("redis-server", VERSION)
     server = folder / "redis-server"
     if not server.exists():
         raise SystemExit(f"{server} does not exist. REDIS_BIN names the folder that holds it.")
@@ -31,16 +31,15 @@ def programs() -> Path:
     return folder
 
 
-def _install(prefix: Path) -> Path:
-    if not (prefix / "bin" / "redis-server").exists():
+def install(server: str, version: str) -> Path:
+    """Installs conda-forge's package of a server under target/, and gives its programs' folder."""
+    prefix = ROOT / "target" / f"{server}-{version}"
+    if not (prefix / "bin" / server).exists():
         if not shutil.which("micromamba"):
-            raise SystemExit(
-                f"micromamba is needed to install Redis {VERSION}, and is not on the PATH. "
-                "Install it, or set REDIS_BIN to a folder with redis-server and redis-cli."
-            )
+            raise SystemExit(f"micromamba is needed to install {server}, and is not on the PATH.")
         create = ["micromamba", "create", "-q", "-y", "-p", str(prefix), "-c", "conda-forge"]
-        if subprocess.run([*create, f"redis-server={VERSION}"]).returncode:
-            raise SystemExit(f"micromamba could not install Redis {VERSION}.")
+        if subprocess.run([*create, f"{server}={version}"]).returncode:
+            raise SystemExit(f"micromamba could not install {server} {version}.")
     return prefix / "bin"
 
 
@@ -50,8 +49,11 @@ def free_port() -> int:
 
 
 @contextmanager
-def listening(command: Sequence[str], port: int, env: Mapping[str, str]) -> Iterator[None]:
-    """Runs a server in an empty folder, from when it accepts connections until the block ends."""
+def listening(command: Sequence[str], port: int, env: Mapping[str, str]) -> Iterator[int]:
+    """Runs a server in an empty folder, from when it accepts connections until the block ends.
+
+    Gives its process id.
+    """
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "log")
         with log.open("wb") as output:
@@ -63,8 +65,8 @@ def listening(command: Sequence[str], port: int, env: Mapping[str, str]) -> Iter
             while not _accepts(port):
                 if process.poll() is not None or time.monotonic() > deadline:
                     raise SystemExit(f"{command[0]} did not start:\n{log.read_text()}")
-                time.sleep(0.01)
-            yield
+                time.sleep(0.0005)
+            yield process.pid
         finally:
             process.kill()
             process.wait()

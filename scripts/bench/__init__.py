@@ -1,0 +1,1 @@
+"""Times redlab beside real Redis and Valkey, interleaved in one run."""
