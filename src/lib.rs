@@ -1,4 +1,8 @@
 //! The redlab program. `docs/architecture.md` says which module may import which.
 
+pub mod cli;
+pub mod lab;
+pub mod notation;
+pub mod resp;
 pub mod sandbox;
 pub mod text;

@@ -1,0 +1,115 @@
+//! The edge where text leaves the program: results to standard output, the rest to standard error.
+
+use std::io::{self, IsTerminal, Write};
+
+use super::Status;
+use crate::notation::Canvas;
+use crate::text;
+use crate::text::{Lang, Line, Style, Text};
+
+const BUFFER: usize = 64 << 10;
+
+pub struct Console {
+    pub lang: Lang,
+    /// Whether standard output is coloured.
+    pub colour: bool,
+    style: Style,
+    buffer: Vec<u8>,
+}
+
+impl Console {
+    pub fn new(lang: Lang) -> Self {
+        let (colour, buffer) = (wants_colour(io::stdout()), Vec::with_capacity(BUFFER));
+        Console { lang, colour, style: Style::Plain, buffer }
+    }
+
+    /// Writes a line of results.
+    pub fn print(&mut self, line: &Line) {
+        self.put(line.render(self.colour).as_bytes());
+        self.put(b"\n");
+    }
+
+    /// Writes a line to standard error, after all results so far.
+    pub fn eprint(&mut self, line: &Line) {
+        self.flush();
+        let text = line.render(wants_colour(io::stderr())) + "\n";
+        // If nobody reads the diagnostics, the results are still wanted.
+        let _ = io::stderr().write_all(text.as_bytes());
+    }
+
+    /// Writes a hint or a note to standard error.
+    pub fn note(&mut self, note: &Text) {
+        self.eprint(&Line::new(Style::Faint, note.get(self.lang)));
+    }
+
+    /// Says on standard error what went wrong, and where: a file, `file:line`, or nowhere ("").
+    pub fn complain(&mut self, place: &str, cause: &Text) {
+        let place = if place.is_empty() { String::new() } else { format!("{place}: ") };
+        self.eprint(&Line::new(Style::Heading, place).then(Style::Bad, cause.get(self.lang)));
+    }
+
+    pub fn flush(&mut self) {
+        if !self.buffer.is_empty() {
+            send(&self.buffer, self.lang);
+            self.buffer.clear();
+        }
+    }
+
+    #[cold]
+    fn put_past_buffer(&mut self, bytes: &[u8]) {
+        self.flush();
+        match bytes.len() < BUFFER {
+            true => self.buffer.extend_from_slice(bytes),
+            false => send(bytes, self.lang),
+        }
+    }
+
+    #[cold]
+    fn change_style(&mut self, style: Style) {
+        let old = std::mem::replace(&mut self.style, style);
+        self.put(format!("{}{}", old.ansi().suffix(), style.ansi().prefix()).as_bytes());
+    }
+}
+
+impl Canvas for Console {
+    #[inline]
+    fn put(&mut self, bytes: &[u8]) {
+        match bytes.len() <= self.buffer.capacity() - self.buffer.len() {
+            true => self.buffer.extend_from_slice(bytes),
+            false => self.put_past_buffer(bytes),
+        }
+    }
+
+    #[inline]
+    fn style(&mut self, style: Style) {
+        if self.colour && style != self.style {
+            self.change_style(style);
+        }
+    }
+}
+
+impl Drop for Console {
+    fn drop(&mut self) {
+        self.flush();
+    }
+}
+
+/// Ends the program if the output cannot be written, and quietly if its reader has gone.
+fn send(bytes: &[u8], lang: Lang) {
+    let mut stdout = io::stdout().lock();
+    let Err(error) = stdout.write_all(bytes).and_then(|()| stdout.flush()) else { return };
+    if error.kind() == io::ErrorKind::BrokenPipe {
+        std::process::exit(Status::Held as i32);
+    }
+    let cause = text!("cannot write the output: {error}", "无法写出结果：{error}");
+    Console::new(lang).complain("redlab", &cause);
+    std::process::exit(Status::Unusable as i32);
+}
+
+fn wants_colour(stream: impl IsTerminal) -> bool {
+    let is_refused = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+    #[cfg(windows)]
+    let is_dumb = is_dumb || nu_ansi_term::enable_ansi_support().is_err();
+    !is_refused && !is_dumb && stream.is_terminal()
+}

@@ -1,0 +1,98 @@
+//! Reading and writing users' files.
+
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::Path;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::notation::MAX_LINE;
+use crate::text;
+use crate::text::Text;
+
+const BUFFER: usize = 64 << 10;
+/// The most that is read of a file which has to be held whole.
+const MAX_WHOLE_FILE: u64 = 64 << 20;
+
+/// Opens a file, or standard input for `-`. A byte-order mark is honoured; all else is bytes.
+pub fn open(path: &Path) -> io::Result<impl Read + use<>> {
+    let source: Box<dyn Read> =
+        if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source))
+}
+
+/// The whole of a file, read as [`open`] does.
+pub fn read(path: &Path) -> Result<Vec<u8>, Text> {
+    let mut bytes = Vec::new();
+    let read = open(path).and_then(|file| file.take(MAX_WHOLE_FILE + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| unreadable(path, &error))? as u64 > MAX_WHOLE_FILE {
+        let (path, limit) = (path.display(), MAX_WHOLE_FILE >> 20);
+        return Err(text!("{path} is larger than {limit} MiB", "{path} 超过了 {limit} MiB"));
+    }
+    Ok(bytes)
+}
+
+pub fn unreadable(path: &Path, error: &io::Error) -> Text {
+    let path = path.display();
+    text!("cannot read {path}: {error}", "无法读取 {path}：{error}")
+}
+
+/// Writes a file whole or not at all.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Text> {
+    let attempt = || {
+        // Through a link, it is the file at the other end that is replaced.
+        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        if target.exists() && !target.is_file() {
+            return Err(io::Error::other("not a regular file"));
+        }
+        let mut file = atomic_write_file::AtomicWriteFile::open(target)?;
+        file.write_all(bytes)?;
+        file.commit()
+    };
+    attempt().map_err(|error| {
+        let path = path.display();
+        text!("cannot write {path}: {error}", "无法写入 {path}：{error}")
+    })
+}
+
+/// Hands out lines straight from its buffer, a bufferful at a time.
+pub struct LineReader<R> {
+    reader: BufReader<R>,
+    /// The start of a line that the last bufferful cut short.
+    partial: Vec<u8>,
+}
+
+impl<R: Read> LineReader<R> {
+    pub fn new(source: R) -> Self {
+        LineReader { reader: BufReader::with_capacity(BUFFER, source), partial: Vec::new() }
+    }
+
+    /// Waits for input once and visits the lines that it completes. Returns false at the end.
+    ///
+    /// A line over the limit is cut to just over it, for the parser to refuse.
+    pub fn read_some(&mut self, mut visit: impl FnMut(&[u8])) -> io::Result<bool> {
+        let chunk = match self.reader.fill_buf() {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => return Ok(true),
+            chunk => chunk?,
+        };
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', chunk) {
+            if self.partial.is_empty() {
+                visit(&chunk[start..end]);
+            } else {
+                self.partial.extend_from_slice(&chunk[..end]);
+                visit(&std::mem::take(&mut self.partial));
+            }
+            start = end + 1;
+        }
+        if self.partial.len() <= MAX_LINE + 1 {
+            self.partial.extend_from_slice(&chunk[start..]);
+        }
+        let len = chunk.len();
+        if len == 0 && !self.partial.is_empty() {
+            visit(&std::mem::take(&mut self.partial));
+        }
+        self.reader.consume(len);
+        Ok(len > 0)
+    }
+}

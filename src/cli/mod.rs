@@ -1,0 +1,72 @@
+//! The command line. Each subcommand has a file; only this module prints, or opens users' files.
+
+mod console;
+mod events;
+mod files;
+mod output;
+mod run;
+mod session;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::lab::{Echo, Lab};
+use crate::text::Lang;
+use console::Console;
+use output::{FormatFlags, Output};
+use session::Session;
+
+/// Learn Redis offline. With no subcommand, opens the shell.
+#[derive(Parser)]
+#[command(name = "redlab", version)]
+struct Cli {
+    /// The language of messages and lessons [default: the locale's]
+    #[arg(long, global = true, value_parser = ["en", "zh"])]
+    lang: Option<String>,
+    #[command(flatten)]
+    format: FormatFlags,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Run command files, print each command with its reply, and check any => expectations
+    Run(run::Args),
+}
+
+/// How the program ends. The worst of several is their `max`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Held = 0,
+    Failed = 1,
+    /// Wrong usage or unreadable input.
+    Unusable = 2,
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let console = &mut Console::new(language(cli.lang));
+    let output = cli.format.output();
+    let status = match &cli.command {
+        None => piped(output, console),
+        Some(Command::Run(args)) => run::run(args, output, console),
+    };
+    ExitCode::from(status as u8)
+}
+
+fn language(flag: Option<String>) -> Lang {
+    match flag.or_else(sys_locale::get_locale) {
+        Some(locale) if locale.starts_with("zh") => Lang::Zh,
+        _ => Lang::En,
+    }
+}
+
+fn piped(output: Option<Output>, console: &mut Console) -> Status {
+    let output = output.unwrap_or(Output::Notation(Echo::RepliesOnly));
+    let mut session = Session::new(Lab::new().with_history(), console, output);
+    session.run_file(Path::new("-"));
+    session.status
+}

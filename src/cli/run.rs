@@ -1,0 +1,42 @@
+//! `redlab run FILE...`
+
+use std::path::PathBuf;
+
+use super::Status;
+use super::console::Console;
+use super::output::{FormatFlags, Output};
+use super::session::Session;
+use crate::lab::{Echo, Lab};
+use crate::notation::Canvas;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Command files, each run on an empty database; - is standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    format: FormatFlags,
+    /// Print a line of JSON for each command, reply and clock move
+    #[arg(long, conflicts_with = "format")]
+    events: bool,
+}
+
+/// `outer` is the output that a flag before the subcommand asked for.
+pub fn run(args: &Args, outer: Option<Output>, console: &mut Console) -> Status {
+    let transcript = Output::Notation(Echo::Commands);
+    let flagged = args.events.then_some(Output::Events).or(args.format.output()).or(outer);
+    let output = flagged.unwrap_or(transcript);
+    let mut status = Status::Held;
+    for (at, file) in args.files.iter().enumerate() {
+        // The output stays one transcript, which has to start afresh where the files do.
+        match output {
+            Output::Events if at > 0 => output.write(console, &crate::lab::Event::Reset),
+            _ if at > 0 && output == transcript => console.put(b"\n:reset\n"),
+            _ => {}
+        }
+        let mut session = Session::new(Lab::new().with_history(), console, output);
+        session.run_file(file);
+        status = status.max(session.status);
+    }
+    status
+}

@@ -1,0 +1,261 @@
+//! Undo, by replay. The engine is deterministic, so a log of the steps stands for every past state.
+//!
+//! The log is text in the notation: adding to it is one small copy, and it doubles as the journal
+//! that outlives the shell. A few snapshots keep replays short.
+
+use redlab_engine::State;
+
+use super::roster::Roster;
+use super::{Event, Lab};
+use crate::notation::{
+    Action, Canvas, ClockSetting, Directive, Parsed, Parser, Record, format_time, lines,
+};
+use crate::text;
+use crate::text::Text;
+
+const MAX_LOG: usize = 64 << 20;
+const MAX_SNAPSHOTS: usize = 6;
+/// The data that all snapshots together may hold, although most of it is shared.
+const MAX_SNAPSHOT_BYTES: usize = 256 << 20;
+/// A long replay leaves a snapshot this many steps from its end, for the next undo.
+const SHORT_REPLAY: usize = 64;
+
+#[derive(Default)]
+pub(super) struct History {
+    log: Vec<u8>,
+    /// How many bytes have been dropped from the front of the log.
+    dropped: usize,
+    /// Where the part of the log that the journal lacks starts.
+    journaled: usize,
+    steps: Vec<Step>,
+    /// Oldest first. Nothing before the first can be undone.
+    snapshots: Vec<Snapshot>,
+    /// Where each `:reset` stands in the log.
+    resets: Vec<usize>,
+    /// How many groups are open, and whether the outermost has its step yet.
+    groups: (usize, bool),
+    pub clock_has_moved: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Step {
+    start: u32,
+    line: u32,
+}
+
+struct Snapshot {
+    /// How long the log was.
+    at: usize,
+    state: State,
+    roster: Roster,
+    is_frozen: bool,
+}
+
+/// Brings a copy of the journal up to date: keep its first `keep` bytes, and add `text`.
+pub struct JournalEntry<'a> {
+    pub keep: usize,
+    pub text: &'a [u8],
+}
+
+impl Lab {
+    /// Makes `:undo`, [`Lab::transcript`] and [`Lab::journal`] work from here on.
+    pub fn with_history(mut self) -> Self {
+        let mut history = History::default();
+        if *self.state() == *Lab::live(self.now()).state() {
+            history.put_reset(self.now());
+        }
+        self.history = Some(history);
+        self.checkpoint();
+        self
+    }
+
+    /// Takes a snapshot, so that no undo has to repeat the steps so far. Worth it after slow ones.
+    pub fn checkpoint(&mut self) {
+        let Some(history) = &mut self.history else { return };
+        let state = self.engine.state();
+        if state.used_memory() <= MAX_SNAPSHOT_BYTES && history.groups.0 == 0 {
+            history.put_time(state.now());
+            let (at, roster, is_frozen) = (history.log.len(), self.roster.clone(), self.is_frozen);
+            history.keep(Snapshot { at, state: state.clone(), roster, is_frozen });
+        }
+    }
+
+    /// Opens or closes a group of records that one `:undo` takes back together. Groups nest.
+    pub fn group(&mut self, opens: bool) {
+        if let Some(History { groups: (depth, has_step), .. }) = &mut self.history {
+            *depth = if opens { *depth + 1 } else { depth.saturating_sub(1) };
+            *has_step &= *depth > 0;
+        }
+    }
+
+    /// What has changed in the journal since the last call. Ask after every step.
+    pub fn journal(&mut self) -> Option<JournalEntry<'_>> {
+        let history = self.history.as_mut()?;
+        history.put_time(self.engine.state().now());
+        let from = std::mem::replace(&mut history.journaled, history.log.len());
+        Some(JournalEntry { keep: history.dropped + from, text: &history.log[from..] })
+    }
+
+    /// Silently repeats the steps of a journal. They can be undone.
+    pub fn resume(&mut self, journal: &[u8]) {
+        let is_interactive = self.set_interactive(false);
+        each_record(journal, |record| match record.action {
+            Action::Directive(Directive::Clock(ClockSetting::Set(time))) => {
+                self.pass_time(time, &mut |_| {});
+            }
+            _ => drop(self.run(record, &mut |_| {})),
+        });
+        self.is_interactive = is_interactive;
+    }
+
+    /// Takes back the latest step, clock included.
+    pub fn undo(&mut self) -> Result<Event<'static>, Text> {
+        let Some(mut history) = self.history.take() else {
+            return Err(text!(":undo is not available here", "这里不能使用 :undo"));
+        };
+        let undone = history.pop_step();
+        if undone.is_some() {
+            let is_interactive = self.set_interactive(false);
+            self.rebuild(&mut history);
+            self.is_interactive = is_interactive;
+        }
+        self.history = Some(history);
+        undone.ok_or_else(|| text!("there is nothing to undo", "没有可以撤销的操作"))
+    }
+
+    /// Returns to the latest snapshot, and replays the log from there.
+    fn rebuild(&mut self, history: &mut History) {
+        let Some(snapshot) = history.snapshots.last() else { return };
+        // The state that is left goes first, to make room.
+        self.reset(None);
+        self.engine.restore(snapshot.state.clone());
+        (self.roster, self.is_frozen) = (snapshot.roster.clone(), snapshot.is_frozen);
+        let (mut at, mut line) = (snapshot.at, 0);
+        let first = history.steps.partition_point(|step| (step.start as usize) < at);
+        let count = history.steps.len();
+        for index in first..count {
+            let step = history.steps[index];
+            self.replay(&history.log[at..step.start as usize], line);
+            (at, line) = (step.start as usize, step.line as usize);
+            let is_small = self.state().used_memory() <= MAX_SNAPSHOT_BYTES;
+            if index + SHORT_REPLAY == count && index > first + SHORT_REPLAY && is_small {
+                let (state, roster) = (self.state().clone(), self.roster.clone());
+                history.keep(Snapshot { at, state, roster, is_frozen: self.is_frozen });
+            }
+        }
+        self.replay(&history.log[at..], line);
+    }
+
+    fn replay(&mut self, text: &[u8], line: usize) {
+        each_record(text, |record| {
+            self.run(&Record { line, ..record.clone() }, &mut |_| {});
+        });
+    }
+
+    /// Notes a step that is about to be taken.
+    #[inline]
+    pub(super) fn log(&mut self, record: &Record) {
+        let Some(log) = self.begin_step(record.line).map(|history| &mut history.log) else {
+            return;
+        };
+        if let Some(name) = &record.client {
+            log.put(name.as_bytes());
+            log.put(b"> ");
+        }
+        if let Action::Command { repeat: repeat @ 2.. } = record.action {
+            log.put_number(repeat);
+            log.put(b" ");
+        }
+        log.put(&record.source);
+        log.push(b'\n');
+    }
+
+    pub(super) fn log_reset(&mut self, line: usize, time: i64) {
+        if let Some(history) = self.begin_step(line) {
+            history.put_reset(time);
+        }
+    }
+
+    #[inline]
+    fn begin_step(&mut self, line: usize) -> Option<&mut History> {
+        if self.history.as_ref()?.log.len() > MAX_LOG {
+            self.history.as_mut()?.forget();
+            self.checkpoint();
+        }
+        let history = self.history.as_mut()?;
+        history.put_time(self.engine.state().now());
+        let (depth, has_step) = history.groups;
+        if !has_step {
+            history.steps.push(Step { start: history.log.len() as u32, line: line as u32 });
+            history.groups.1 = depth > 0;
+        }
+        Some(history)
+    }
+}
+
+impl History {
+    /// The log from its latest `:reset` on, which is all that the present state depends on.
+    pub fn since_reset(&self) -> Option<&[u8]> {
+        self.resets.last().map(|&at| &self.log[at..])
+    }
+
+    /// Writes down the time that has passed since the latest step.
+    #[inline]
+    pub fn put_time(&mut self, now: i64) {
+        if std::mem::take(&mut self.clock_has_moved) {
+            self.log.put(format!(":clock set {}\n", format_time(now)).as_bytes());
+        }
+    }
+
+    fn put_reset(&mut self, time: i64) {
+        self.resets.push(self.log.len());
+        self.log.put(format!(":reset {}\n", format_time(time)).as_bytes());
+    }
+
+    fn keep(&mut self, snapshot: Snapshot) {
+        self.snapshots.push(snapshot);
+        let bytes = |all: &[Snapshot]| all.iter().map(|one| one.state.used_memory()).sum::<usize>();
+        // The first is as far back as undo goes, so the second is the one to lose.
+        while self.snapshots.len() > MAX_SNAPSHOTS
+            || (self.snapshots.len() > 2 && bytes(&self.snapshots) > MAX_SNAPSHOT_BYTES)
+        {
+            self.snapshots.remove(1);
+        }
+    }
+
+    fn forget(&mut self) {
+        self.dropped += self.log.len();
+        (self.journaled, self.groups.1) = (0, false);
+        self.log.clear();
+        self.steps.clear();
+        self.snapshots.clear();
+        self.resets.clear();
+    }
+
+    fn pop_step(&mut self) -> Option<Event<'static>> {
+        let earliest = self.snapshots.first()?.at;
+        let step = self.steps.pop_if(|step| step.start as usize >= earliest)?;
+        let (start, mut count) = (step.start as usize, 0);
+        each_record(&self.log[start..], |record| {
+            count +=
+                if let Action::Command { repeat } = record.action { repeat } else { 1 } as usize;
+        });
+        self.log.truncate(start);
+        self.snapshots.retain(|snapshot| snapshot.at <= start);
+        self.resets.retain(|&at| at < start);
+        self.journaled = self.journaled.min(start);
+        (self.clock_has_moved, self.groups.1) = (false, false);
+        Some(Event::Undone { line: step.line as usize, count })
+    }
+}
+
+pub(super) fn each_record(text: &[u8], mut visit: impl FnMut(&Record)) {
+    let mut parser = Parser::default();
+    for (number, line) in lines(text) {
+        parser.feed(number, line, &mut |parsed| {
+            if let Parsed::Begun(record) = parsed {
+                visit(record);
+            }
+        });
+    }
+}

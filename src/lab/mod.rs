@@ -1,0 +1,278 @@
+//! An engine with named clients and a clock, which runs records of the notation.
+//!
+//! A lab reports [`Event`]s and never prints. It reads no clock and touches no file: the host
+//! passes the time in, and gets back the directives that need more as [`Request`]s.
+//!
+//! ```
+//! use redlab::{lab::Lab, notation::parse};
+//!
+//! let records = parse(b"SET lock me EX 10 => OK\n:sleep 11s\nbob> GET lock => (nil)");
+//! assert!(Lab::new().examine(&records).is_empty());
+//! ```
+
+mod directives;
+mod event;
+mod examiner;
+mod history;
+mod roster;
+mod transcript;
+
+use redlab_engine::{Bytes, ClientId, Engine, Limits, Reply, State, Wait};
+
+pub use event::{Call, Event, Problem, Who};
+pub use examiner::{Examiner, Finding};
+pub use history::JournalEntry;
+pub use roster::DEFAULT_CLIENT;
+pub use transcript::{Echo, check_version, write_event};
+
+use crate::notation::{Action, Directive, Record, Request};
+use crate::text;
+use crate::text::Text;
+use history::History;
+use roster::Roster;
+
+/// 2026-01-01T00:00:00Z, where the clock starts unless it follows the wall clock.
+pub const START: i64 = 1_767_225_600_000;
+/// The end of the year 9999, the last moment that the notation can write.
+const END_OF_TIME: i64 = 253_402_300_799_999;
+const SEED: u64 = 1;
+
+pub struct Lab {
+    engine: Engine,
+    limits: Limits,
+    roster: Roster,
+    /// The wall time of the latest tick, if the clock follows it.
+    wall: Option<i64>,
+    is_frozen: bool,
+    is_interactive: bool,
+    history: Option<History>,
+}
+
+impl Default for Lab {
+    fn default() -> Self {
+        Lab::new()
+    }
+}
+
+impl Lab {
+    /// An empty lab whose clock stands at [`START`].
+    pub fn new() -> Self {
+        Lab {
+            engine: Engine::new(START, SEED),
+            limits: Limits::default(),
+            roster: Roster::default(),
+            wall: None,
+            is_frozen: false,
+            is_interactive: false,
+            history: None,
+        }
+    }
+
+    /// An empty lab whose clock follows the wall times given to [`Lab::tick`].
+    pub fn live(wall: i64) -> Self {
+        let mut lab = Lab { wall: Some(wall), ..Lab::new() };
+        lab.reset(None);
+        lab
+    }
+
+    /// A lab that goes on from an engine's state, with new clients.
+    pub fn from_state(state: State) -> Self {
+        let mut lab = Lab::new();
+        lab.engine.restore(state);
+        lab
+    }
+
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Lab { engine: self.engine.with_limits(limits), limits, ..self }
+    }
+
+    /// For a person at a prompt: a parked client's command is refused, where a file's would wait.
+    /// Returns the old setting.
+    pub fn set_interactive(&mut self, is_interactive: bool) -> bool {
+        std::mem::replace(&mut self.is_interactive, is_interactive)
+    }
+
+    /// A copy to try things on, with the same data, clients and time, and no history.
+    pub fn fork(&self) -> Self {
+        let lab = Lab::from_state(self.state().clone()).with_limits(self.limits);
+        Lab { roster: self.roster.clone(), ..lab }
+    }
+
+    pub fn state(&self) -> &State {
+        self.engine.state()
+    }
+
+    pub fn now(&self) -> i64 {
+        self.state().now()
+    }
+
+    /// The client that runs commands which have no prompt.
+    pub fn current(&self) -> Who<'_> {
+        self.roster.who(self.roster.current)
+    }
+
+    pub fn clients(&self) -> impl Iterator<Item = Who<'_>> {
+        (0..self.roster.members.len()).map(|nth| self.roster.who(nth))
+    }
+
+    /// The client's id in the state, once it has run a command.
+    pub fn id(&self, client: Who) -> Option<ClientId> {
+        self.roster.members.get(client.nth)?.id
+    }
+
+    /// The database that the client has selected.
+    pub fn db(&self, client: Who) -> usize {
+        self.id(client).and_then(|id| self.state().client(id)).map_or(0, |client| client.db())
+    }
+
+    /// What the client is parked on, if it is.
+    pub fn wait(&self, client: Who) -> Option<&Wait> {
+        self.wait_of(client.nth)
+    }
+
+    fn wait_of(&self, nth: usize) -> Option<&Wait> {
+        self.state().wait(self.roster.members[nth].id?)
+    }
+
+    /// Runs a record, without looking at its expectation: that is an [`Examiner`]'s job.
+    pub fn run<'r>(
+        &mut self,
+        record: &'r Record,
+        sink: &mut impl FnMut(Event),
+    ) -> Option<&'r Request> {
+        let (kind, outcome) = match &record.action {
+            Action::Command { repeat } => (Problem::Refused, self.command(record, *repeat, sink)),
+            Action::Directive(Directive::Request(request)) => return Some(request),
+            Action::Directive(directive) => (Problem::Refused, self.obey(record, directive, sink)),
+            Action::Delivery => return None,
+            Action::Unreadable(cause) => (Problem::Unreadable, Err(cause.clone())),
+        };
+        if let Err(cause) = outcome {
+            sink(Event::Problem { line: record.line, kind, cause });
+        }
+        None
+    }
+
+    /// Runs one command as the current client. `None` means that it parked.
+    pub fn call(&mut self, argv: Vec<Bytes>) -> Option<Reply> {
+        let mut answer = None;
+        self.run(&Record::command(0, argv), &mut |event| {
+            if let Event::Replied(_, reply) = event {
+                answer = Some(reply);
+            }
+        });
+        answer
+    }
+
+    /// Ends a file: pending timeouts run out. Clients that wait for ever stay parked.
+    pub fn finish(&mut self, sink: &mut impl FnMut(Event)) {
+        let deadlines = self.clients().filter_map(|client| self.wait(client)?.deadline);
+        if let Some(last) = deadlines.max() {
+            self.pass_time(last, sink);
+        }
+    }
+
+    /// Moves the clock by as much as the wall clock has moved since the last tick.
+    ///
+    /// Only differences count, so after `:sleep` or `:undo` time runs on from where they left it.
+    pub fn tick(&mut self, wall: i64, sink: &mut impl FnMut(Event)) {
+        let passed = self.wall.replace(wall).map_or(0, |before| wall - before);
+        if !self.is_frozen {
+            self.pass_time(self.now() + passed, sink);
+        }
+    }
+
+    /// Moves the clock between steps.
+    fn pass_time(&mut self, time: i64, sink: &mut impl FnMut(Event)) {
+        if let Some(history) = &mut self.history {
+            history.clock_has_moved |= time > self.engine.state().now();
+        }
+        self.advance_to(time, sink);
+    }
+
+    fn advance_to(&mut self, time: i64, sink: &mut impl FnMut(Event)) {
+        let time = time.min(END_OF_TIME);
+        if time > self.now() {
+            self.engine.advance_to(time);
+            sink(Event::ClockMoved(time));
+            self.deliver(sink);
+        }
+    }
+
+    fn command(
+        &mut self,
+        record: &Record,
+        repeat: u32,
+        sink: &mut impl FnMut(Event),
+    ) -> Result<(), Text> {
+        let nth = match &record.client {
+            Some(name) => self.roster.find_or_add(name)?,
+            None => self.roster.current,
+        };
+        if self.is_interactive && self.wait_of(nth).is_some() {
+            let name = self.roster.who(nth).name;
+            return Err(text!(
+                "{name} is waiting for a reply: use another :client, :sleep, or :cancel the wait",
+                "{name} 正在等待回复：请用 :client 切换客户端、用 :sleep 拨快时钟，或用 :cancel 取消等待"
+            ));
+        }
+        self.log(record);
+        for _ in 0..repeat {
+            self.sit_out_wait(nth, record.line, sink);
+            let member = &mut self.roster.members[nth];
+            member.line = record.line;
+            let id = *member.id.get_or_insert_with(|| self.engine.connect());
+            let reply = self.engine.execute(id, &record.argv);
+            let call = Call { record, client: self.roster.who(nth), id, state: self.state() };
+            sink(match reply {
+                Some(reply) => Event::Replied(call, reply),
+                None => Event::Parked(call),
+            });
+            self.deliver(sink);
+        }
+        Ok(())
+    }
+
+    /// Frees a parked client for its next command, which stands on `line`.
+    fn sit_out_wait(&mut self, nth: usize, line: usize, sink: &mut impl FnMut(Event)) {
+        match self.wait_of(nth).map(|wait| wait.deadline) {
+            None => {}
+            Some(Some(deadline)) if deadline <= END_OF_TIME => self.advance_to(deadline, sink),
+            Some(_) => {
+                let roster::Member { name, line: blocked, .. } = &self.roster.members[nth];
+                let cause = text!(
+                    "{name} blocked on line {blocked} with no timeout and nothing released it, so its wait is cancelled",
+                    "{name} 在第 {blocked} 行阻塞，既没有超时也没有被唤醒，因此取消了这次等待"
+                );
+                sink(Event::Problem { line, kind: Problem::Refused, cause });
+                self.cancel(nth, sink);
+            }
+        }
+    }
+
+    fn cancel(&mut self, nth: usize, sink: &mut impl FnMut(Event)) {
+        if self.roster.members[nth].id.is_some_and(|id| self.engine.cancel_wait(id)) {
+            sink(Event::Cancelled(self.roster.who(nth)));
+        }
+    }
+
+    #[inline]
+    fn deliver(&mut self, sink: &mut impl FnMut(Event)) {
+        let members = &self.roster.members;
+        for (id, reply) in self.engine.deliveries() {
+            if let Some(nth) = members.iter().position(|member| member.id == Some(id)) {
+                let (line, client) = (members[nth].line, self.roster.who(nth));
+                sink(Event::Delivered { line, client, reply });
+            }
+        }
+    }
+
+    fn start_time(&self, time: Option<i64>) -> i64 {
+        time.or(self.wall).unwrap_or(START).clamp(0, END_OF_TIME)
+    }
+
+    fn reset(&mut self, time: Option<i64>) {
+        self.engine.restore(Engine::new(self.start_time(time), SEED).state().clone());
+        (self.roster, self.is_frozen) = (Roster::default(), false);
+    }
+}

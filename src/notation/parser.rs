@@ -1,0 +1,223 @@
+//! Turns lines into records. It is fed one line at a time, so input is never held.
+
+use std::collections::VecDeque;
+
+use redlab_engine::commands::is_redis_command;
+
+use super::directive::{Directive, Request};
+use super::expectation::Expectation;
+use super::layout::Layout;
+use super::prompt::Prompt;
+use super::record::{Action, Record, unclosed};
+use super::redis_cli::is_report;
+use super::words::{Quoting, closing_quote};
+use crate::text;
+use crate::text::Text;
+
+pub const MAX_LINE: usize = 128 << 20;
+const MAX_SCRIPT_LINES: usize = 5_000;
+
+/// Each record is announced twice, so that a reply need not wait for the next line of input.
+#[derive(Clone, Copy)]
+pub enum Parsed<'a> {
+    /// The record can run, but more of its expectation may follow.
+    Begun(&'a Record),
+    Complete(&'a Record),
+}
+
+#[derive(Default)]
+pub struct Parser {
+    layout: Layout,
+    record: Record,
+    stage: Stage,
+    script: Option<OpenScript>,
+    /// Lines that a script took before it proved to be a stray quote.
+    backlog: VecDeque<(usize, Vec<u8>)>,
+}
+
+/// What may still be added to the latest record.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Stage {
+    #[default]
+    Nothing,
+    /// Lines that start with `=>`.
+    Arrows,
+    /// Whatever redis-cli printed.
+    Pasted { after_blank: bool },
+}
+
+struct OpenScript {
+    quote: u8,
+    lines: Vec<(usize, Vec<u8>)>,
+}
+
+impl Parser {
+    /// Reads a line, which has no line feed. Its number may be anything.
+    pub fn feed(&mut self, number: usize, line: &[u8], emit: &mut impl FnMut(Parsed)) {
+        self.read(number, line.strip_suffix(b"\r").unwrap_or(line), emit);
+        self.read_backlog(emit);
+    }
+
+    /// Ends the input, or a stretch of it such as a code fence. The parser can be fed again.
+    pub fn finish(&mut self, emit: &mut impl FnMut(Parsed)) {
+        while let Some(script) = self.script.take() {
+            self.abandon(script, emit);
+            self.read_backlog(emit);
+        }
+        self.complete(emit);
+    }
+
+    fn read_backlog(&mut self, emit: &mut impl FnMut(Parsed)) {
+        while let Some((number, line)) = self.backlog.pop_front() {
+            self.read(number, &line, emit);
+        }
+    }
+
+    fn read(&mut self, number: usize, line: &[u8], emit: &mut impl FnMut(Parsed)) {
+        if self.script.is_some() {
+            return self.continue_script(number, line, emit);
+        }
+        if line.len() > MAX_LINE {
+            let limit = MAX_LINE >> 20;
+            let cause = text!("the line is longer than {limit} MiB", "这一行超过了 {limit} MiB");
+            return self.refuse(number, cause, emit);
+        }
+        self.layout.read(line);
+        if self.continue_record(number, line) {
+            return;
+        }
+        self.complete(emit);
+        match self.layout.open_script(line) {
+            Some(quote) => {
+                self.script = Some(OpenScript { quote, lines: vec![(number, line.to_vec())] });
+            }
+            None => self.begin(number, line, emit),
+        }
+    }
+
+    /// Takes the line if it belongs to the latest record, or to none.
+    fn continue_record(&mut self, number: usize, line: &[u8]) -> bool {
+        let Layout { prompt, words, tail, .. } = &self.layout;
+        if prompt.is_some() {
+            return false;
+        }
+        match (self.stage, words.first(), self.layout.expected(line)) {
+            (Stage::Nothing, None, Some(_)) => return false,
+            (_, None, Some(expected)) => {
+                self.stage = Stage::Arrows;
+                expect(&mut self.record, number, expected, false);
+            }
+            (Stage::Pasted { .. }, None, None) if tail.is_none() => {
+                self.stage = Stage::Pasted { after_blank: true };
+            }
+            (_, None, None) => {}
+            (Stage::Pasted { after_blank }, Some(first), expected) => {
+                let first = first.text(line);
+                let is_directive = matches!(first, [b':', b'a'..=b'z', ..]);
+                if is_directive || ((after_blank || expected.is_some()) && is_redis_command(first))
+                {
+                    return false;
+                }
+                expect(&mut self.record, number, line, true);
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    fn begin(&mut self, number: usize, line: &[u8], emit: &mut impl FnMut(Parsed)) {
+        let expected = self.layout.expected(line);
+        if self.layout.words.is_empty() && expected.is_none() {
+            return;
+        }
+        self.record.read(number, line, &self.layout);
+        let is_pasted = self.layout.prompt == Some(Prompt::Pasted);
+        self.stage = match self.record.action {
+            // Whoever left redis-cli in a pasted terminal may have come back.
+            Action::Directive(Directive::Request(Request::Exit)) if is_pasted => return,
+            _ if is_pasted && expected.is_none() => Stage::Pasted { after_blank: false },
+            Action::Directive(_) => Stage::Nothing,
+            _ => Stage::Arrows,
+        };
+        if let Some(expected) = expected {
+            expect(&mut self.record, number, expected, false);
+        }
+        emit(Parsed::Begun(&self.record));
+        if self.stage == Stage::Nothing {
+            emit(Parsed::Complete(&self.record));
+        }
+    }
+
+    fn complete(&mut self, emit: &mut impl FnMut(Parsed)) {
+        if std::mem::take(&mut self.stage) != Stage::Nothing {
+            emit(Parsed::Complete(&self.record));
+        }
+    }
+
+    fn refuse(&mut self, number: usize, cause: Text, emit: &mut impl FnMut(Parsed)) {
+        self.complete(emit);
+        self.record.clear(number);
+        self.record.action = Action::Unreadable(cause);
+        self.stage = Stage::Arrows;
+        emit(Parsed::Begun(&self.record));
+    }
+
+    fn continue_script(&mut self, number: usize, line: &[u8], emit: &mut impl FnMut(Parsed)) {
+        let Some(mut script) = self.script.take() else { return };
+        script.lines.push((number, line.to_vec()));
+        if script.lines.len() > MAX_SCRIPT_LINES || line.len() > MAX_LINE {
+            return self.abandon(script, emit);
+        }
+        if closing_quote(line, script.quote).is_none() {
+            self.script = Some(script);
+            return;
+        }
+        let whole = script.lines.iter().map(|(_, line)| &line[..]).collect::<Vec<_>>().join(&b'\n');
+        self.layout.read(&whole);
+        let mut quotings = self.layout.words.iter().map(|word| word.quoting);
+        if !quotings.all(|quoting| matches!(quoting, Quoting::Bare | Quoting::Closed)) {
+            return self.abandon(script, emit);
+        }
+        self.begin(script.lines[0].0, &whole, emit);
+        if let Some(expected) = &mut self.record.expected {
+            expected.lines = number..=number;
+        }
+    }
+
+    /// The quote was a stray one: its own line is lost, and the others are read again.
+    fn abandon(&mut self, script: OpenScript, emit: &mut impl FnMut(Parsed)) {
+        self.refuse(script.lines[0].0, unclosed(script.quote), emit);
+        for line in script.lines.into_iter().skip(1).rev() {
+            self.backlog.push_front(line);
+        }
+    }
+}
+
+fn expect(record: &mut Record, number: usize, text: &[u8], is_pasted: bool) {
+    let new = || Expectation::starting(number, is_pasted, is_report(&record.argv));
+    record.expected.get_or_insert_with(new).push(number, text);
+}
+
+/// The lines of a text, numbered from 1.
+pub fn lines(text: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
+    (1..).zip(text.split(|&byte| byte == b'\n'))
+}
+
+pub fn parse(text: &[u8]) -> Vec<Record> {
+    parse_lines(lines(text))
+}
+
+/// Reads lines that have their own numbers, such as those of one code fence.
+pub fn parse_lines(lines: impl IntoIterator<Item = (usize, impl AsRef<[u8]>)>) -> Vec<Record> {
+    let (mut parser, mut records) = (Parser::default(), Vec::new());
+    let mut collect = |parsed: Parsed| {
+        if let Parsed::Complete(record) = parsed {
+            records.push(record.clone());
+        }
+    };
+    for (number, line) in lines {
+        parser.feed(number, line.as_ref(), &mut collect);
+    }
+    parser.finish(&mut collect);
+    records
+}

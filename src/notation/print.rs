@@ -1,0 +1,209 @@
+//! Replies as redis-cli lays them out, and as the notation writes them after `=>`.
+
+use redlab_engine::number::format_double;
+use redlab_engine::{Bytes, Reply};
+
+use super::quote::{Escaping, put_escaped, put_hex};
+use super::redis_cli::is_report;
+use crate::text::Style;
+
+/// Where text goes, piece by piece, so that a huge reply is never held as text.
+pub trait Canvas {
+    fn put(&mut self, bytes: &[u8]);
+
+    /// Sets the look of what follows, where there is colour.
+    fn style(&mut self, _style: Style) {}
+
+    #[inline]
+    fn put_styled(&mut self, style: Style, bytes: &[u8]) {
+        self.style(style);
+        self.put(bytes);
+        self.style(Style::Plain);
+    }
+
+    #[inline]
+    fn put_number(&mut self, number: impl itoa::Integer) {
+        self.put(itoa::Buffer::new().format(number).as_bytes());
+    }
+}
+
+impl Canvas for Vec<u8> {
+    #[inline]
+    fn put(&mut self, bytes: &[u8]) {
+        self.extend_from_slice(bytes);
+    }
+}
+
+/// A reply in the notation.
+#[derive(Clone, Copy)]
+pub struct Printed<'a> {
+    reply: &'a Reply,
+    /// The text of a report such as INFO's, which is shown as lines and not as a string.
+    report: Option<&'a [u8]>,
+}
+
+impl<'a> Printed<'a> {
+    /// `argv` is the command that the reply answers, or empty.
+    #[inline]
+    pub fn new(argv: &[Bytes], reply: &'a Reply) -> Self {
+        let report = match reply {
+            Reply::Bulk(text) if text.ends_with(b"\n") && is_report(argv) => Some(&text[..]),
+            _ => None,
+        };
+        Printed { reply, report }
+    }
+
+    pub fn is_one_line(self) -> bool {
+        let mut reply = self.reply;
+        while let Reply::Array(_, items) = reply {
+            match &items[..] {
+                [] => break,
+                [only] => reply = only,
+                _ => return false,
+            }
+        }
+        self.report.is_none()
+    }
+
+    /// Writes whole lines, each starting with `=> `. Those after the first are indented by `margin`.
+    #[inline]
+    pub fn write(self, canvas: &mut impl Canvas, margin: usize) {
+        if let Some(report) = self.report {
+            return write_report(canvas, report);
+        }
+        let dialect = Dialect::Notation { wraps: !holds_string(self.reply), margin };
+        Tree { canvas, dialect }.write(self.reply);
+    }
+}
+
+/// A reply's lines in the notation without their `=> `, for use in a message.
+pub fn reply_text(reply: &Reply) -> String {
+    let mut text = Vec::new();
+    Printed::new(&[], reply).write(&mut text, 0);
+    let text = String::from_utf8_lossy(&text);
+    text.lines().map(|line| &line["=> ".len()..]).collect::<Vec<_>>().join("\n")
+}
+
+fn write_report(canvas: &mut impl Canvas, report: &[u8]) {
+    for line in report.trim_ascii_end().split(|&byte| byte == b'\n') {
+        canvas.put_styled(Style::Faint, b"=> ");
+        put_escaped(canvas, line.trim_ascii_end(), Escaping::Message);
+        canvas.put(b"\n");
+    }
+}
+
+fn holds_string(reply: &Reply) -> bool {
+    match reply {
+        Reply::Array(_, items) => items.iter().any(holds_string),
+        _ => matches!(reply, Reply::Bulk(_) | Reply::Double(_) | Reply::Decimal(_)),
+    }
+}
+
+/// Whether a string, put in quotes, would look like the wrapped line of some other reply.
+#[inline]
+pub(super) fn reads_as_other_reply(text: &[u8]) -> bool {
+    let digits = text.iter().take_while(|byte| byte.is_ascii_digit() || **byte == b' ').count();
+    (digits > 0 && text[digits..].starts_with(b") "))
+        || matches!(text, b"(nil)" | b"(empty array)")
+        || text.starts_with(b"(integer) ")
+        || text.starts_with(b"(error) ")
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Dialect {
+    RedisCli,
+    Notation { wraps: bool, margin: usize },
+}
+
+/// Writes a reply as numbered, nested lines.
+pub(super) struct Tree<'a, C> {
+    pub canvas: &'a mut C,
+    pub dialect: Dialect,
+}
+
+impl<C: Canvas> Tree<'_, C> {
+    #[inline]
+    pub fn write(&mut self, reply: &Reply) {
+        self.start_line();
+        self.write_at(reply, 0);
+    }
+
+    #[inline]
+    fn start_line(&mut self) {
+        if let Dialect::Notation { wraps, .. } = self.dialect {
+            self.canvas.put_styled(Style::Faint, b"=> ");
+            if wraps {
+                self.canvas.put(b"\"");
+            }
+        }
+    }
+
+    fn write_at(&mut self, reply: &Reply, indent: usize) {
+        match reply {
+            Reply::Array(_, items) if !items.is_empty() => return self.write_items(items, indent),
+            Reply::Array(..) => self.canvas.put_styled(Style::Faint, b"(empty array)"),
+            Reply::Nil | Reply::NilArray => self.canvas.put_styled(Style::Faint, b"(nil)"),
+            Reply::Status(text) => self.write_message(text),
+            Reply::Bulk(text) | Reply::Decimal(text) => self.write_string(text, indent == 0),
+            Reply::Double(number) => self.write_string(format_double(*number).as_ref(), false),
+            Reply::Integer(number) => {
+                self.canvas.style(Style::Number);
+                self.canvas.put(b"(integer) ");
+                self.canvas.put_number(*number);
+            }
+            Reply::Error(error) => {
+                self.canvas.style(Style::Bad);
+                self.canvas.put(b"(error) ");
+                self.write_message(error.as_bytes());
+            }
+        }
+        self.canvas.style(Style::Plain);
+        match self.dialect {
+            Dialect::Notation { wraps: true, .. } => self.canvas.put(b"\"\n"),
+            _ => self.canvas.put(b"\n"),
+        }
+    }
+
+    fn write_items(&mut self, items: &[Reply], indent: usize) {
+        let digits = |number: usize| number.ilog10() as usize + 1;
+        let width = digits(items.len());
+        for (number, item) in (1..).zip(items) {
+            if number > 1 {
+                if let Dialect::Notation { margin, .. } = self.dialect {
+                    self.pad(margin);
+                }
+                self.start_line();
+                self.pad(indent);
+            }
+            self.pad(width - digits(number));
+            self.canvas.put_number(number);
+            self.canvas.put(b") ");
+            self.write_at(item, indent + width + 2);
+        }
+    }
+
+    fn pad(&mut self, spaces: usize) {
+        (0..spaces).for_each(|_| self.canvas.put(b" "));
+    }
+
+    fn write_message(&mut self, text: &[u8]) {
+        match self.dialect {
+            Dialect::RedisCli => self.canvas.put(text),
+            Dialect::Notation { .. } => put_escaped(self.canvas, text, Escaping::Message),
+        }
+    }
+
+    fn write_string(&mut self, text: &[u8], is_alone: bool) {
+        self.canvas.style(Style::String);
+        self.canvas.put(b"\"");
+        if self.dialect == Dialect::RedisCli {
+            put_escaped(self.canvas, text, Escaping::RedisCli);
+        } else if is_alone && reads_as_other_reply(text) {
+            put_hex(self.canvas, *b"\\x", text[0]);
+            put_escaped(self.canvas, &text[1..], Escaping::String);
+        } else {
+            put_escaped(self.canvas, text, Escaping::String);
+        }
+        self.canvas.put(b"\"");
+    }
+}

@@ -1,0 +1,77 @@
+//! What may stand before a command: a client's name, or a prompt pasted along with it.
+
+use std::ops::Range;
+
+use super::words::words;
+
+const MAX_NAME_CHARS: usize = 40;
+/// redis-cli's options that do not change what a command does.
+const OPTIONS_WITH_VALUE: [&str; 7] = ["-h", "-p", "-a", "-u", "-s", "--user", "--pass"];
+const FLAGS: [&str; 6] = ["-c", "-2", "--raw", "--no-raw", "--tls", "--no-auth-warning"];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Prompt {
+    /// `alice> `, with the place of the name.
+    Client(Range<usize>),
+    /// `127.0.0.1:6379> ` or `$ redis-cli `: the lines that follow are the reply.
+    Pasted,
+    /// `redis-cli ` at the start of a line, as in a shell script.
+    Program,
+}
+
+/// The prompt at byte `start` of the line, and where it ends.
+pub(super) fn prompt(line: &[u8], start: usize) -> Option<(Prompt, usize)> {
+    let text = line[start..].utf8_chunks().next()?.valid();
+    let (prompt, len) = match text.split_once('>') {
+        Some((head, _)) if is_redis_prompt(head) => (Prompt::Pasted, head.len() + 1),
+        Some((head, rest))
+            if is_client_name(head) && rest.chars().next().is_none_or(char::is_whitespace) =>
+        {
+            (Prompt::Client(start..start + head.len()), head.len() + 1)
+        }
+        _ => program_call(text)?,
+    };
+    Some((prompt, start + len))
+}
+
+pub(super) fn is_client_name(name: &str) -> bool {
+    name.starts_with(char::is_alphanumeric)
+        && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
+        && name.chars().count() <= MAX_NAME_CHARS
+        && name != "redis"
+}
+
+fn is_redis_prompt(head: &str) -> bool {
+    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|b| b.is_ascii_digit());
+    let head = head.trim_end_matches("(subscribed mode)").trim_end_matches("(TX)");
+    let database = head.strip_suffix(']').and_then(|head| head.rsplit_once('['));
+    let head = database.filter(|(_, index)| is_number(index)).map_or(head, |(head, _)| head);
+    let address = head.strip_prefix("redis ").unwrap_or(head);
+    let is_host = |host: &str| host.chars().all(|c| c.is_alphanumeric() || ".-_:[]".contains(c));
+    matches!(head, "redis" | "not connected")
+        || address.rsplit_once(':').is_some_and(|(host, port)| is_host(host) && is_number(port))
+}
+
+/// `redis-cli` with its options, after any shell's prompt.
+fn program_call(text: &str) -> Option<(Prompt, usize)> {
+    let (before, after) = text.split_once("redis-cli")?;
+    let prompt = match before.trim_end_matches("./").trim_end() {
+        "" => Prompt::Program,
+        shell if shell.ends_with(['$', '%', '#', '>']) => Prompt::Pasted,
+        _ => return None,
+    };
+    let after = after.trim_start_matches(".exe");
+    if after.starts_with(|c: char| !c.is_whitespace()) {
+        return None;
+    }
+    let mut end = text.len() - after.len();
+    let mut words = words(text.as_bytes(), end);
+    while let Some(word) = words.next() {
+        end = match &text[word.span.clone()] {
+            option if OPTIONS_WITH_VALUE.contains(&option) => words.next()?.span.end,
+            flag if FLAGS.contains(&flag) => word.span.end,
+            _ => break,
+        };
+    }
+    Some((prompt, end))
+}

@@ -1,0 +1,158 @@
+//! One thing that a transcript says to do, with its line and its expected reply.
+
+use redlab_engine::Bytes;
+
+use super::directive::Directive;
+use super::expectation::Expectation;
+use super::layout::{Layout, MAX_WORDS};
+use super::prompt::Prompt;
+use super::quote::{command_text, is_presentable};
+use super::words::Quoting;
+use crate::text;
+use crate::text::Text;
+
+const MAX_REPEAT: u32 = 10_000_000;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Record {
+    /// Counted from 1. For a script that spans lines, the first.
+    pub line: usize,
+    /// The name in its prompt. `None` means the current client.
+    pub client: Option<String>,
+    pub action: Action,
+    /// A command's or directive's words.
+    pub argv: Vec<Bytes>,
+    /// Those words as typed, or spelt out if that is not safe to print. Always UTF-8.
+    pub source: Vec<u8>,
+    pub expected: Option<Expectation>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Action {
+    Command {
+        repeat: u32,
+    },
+    Directive(Directive),
+    /// `alice> => reply`: runs nothing, but expects a reply that reaches the client later than its command.
+    #[default]
+    Delivery,
+    Unreadable(Text),
+}
+
+impl Record {
+    /// A command that was not typed, for the current client.
+    pub fn command(line: usize, argv: Vec<Bytes>) -> Self {
+        let (action, source) = (Action::Command { repeat: 1 }, command_text(&argv).into_bytes());
+        Record { line, action, argv, source, ..Record::default() }
+    }
+
+    /// Becomes the record that a line holds, keeping its memory.
+    pub(super) fn read(&mut self, number: usize, line: &[u8], layout: &Layout) {
+        self.clear(number);
+        if let Some(Prompt::Client(name)) = &layout.prompt {
+            self.client = Some(String::from_utf8_lossy(&line[name.clone()]).into_owned());
+        }
+        self.action = self.read_action(line, layout).unwrap_or_else(Action::Unreadable);
+    }
+
+    pub(super) fn clear(&mut self, number: usize) {
+        (self.line, self.client, self.expected) = (number, None, None);
+        self.argv.clear();
+        self.source.clear();
+    }
+
+    fn read_action(&mut self, line: &[u8], layout: &Layout) -> Result<Action, Text> {
+        let Some((first, last)) = layout.words.first().zip(layout.words.last()) else {
+            return self.client.as_ref().map(|_| Action::Delivery).ok_or_else(no_command);
+        };
+        if layout.words.len() > MAX_WORDS {
+            return Err(text!(
+                "a command may have at most {MAX_WORDS} words",
+                "一条命令最多只能有 {MAX_WORDS} 个词"
+            ));
+        }
+        for word in &layout.words {
+            check_quoting(word.quoting)?;
+            self.argv.push(word.value(line));
+        }
+        let typed = &line[first.span.start..last.span.end];
+        let directive = match layout.is_named {
+            true => None,
+            false => self.read_directive(line, layout)?,
+        };
+        match (layout.is_named || directive.is_some()) && is_presentable(typed) {
+            true => self.source.extend_from_slice(typed),
+            false => self.spell_source(first.text(line), directive.is_some()),
+        }
+        match (directive, &layout.repeat) {
+            (Some(directive), _) => Ok(Action::Directive(directive)),
+            (None, Some(count)) => Ok(Action::Command { repeat: repeat_count(count.text(line))? }),
+            (None, None) => Ok(Action::Command { repeat: 1 }),
+        }
+    }
+
+    fn read_directive(&self, line: &[u8], layout: &Layout) -> Result<Option<Directive>, Text> {
+        let name = layout.words[0].text(line);
+        if name.contains(&0) {
+            return Err(text!(
+                "this is not text: it has NUL bytes. Save the file as UTF-8",
+                "这不是文本：其中含有 NUL 字节。请把文件另存为 UTF-8"
+            ));
+        }
+        // A named client's QUIT is the command, which ends only that connection.
+        if self.client.is_some() && name.eq_ignore_ascii_case(b"quit") {
+            return Ok(None);
+        }
+        let directive = Directive::parse(name, &self.argv[1..])?;
+        if directive.is_some() && (layout.repeat.is_some() || layout.expected(line).is_some()) {
+            return Err(text!(
+                "only a Redis command can have a repeat count or a =>",
+                "只有 Redis 命令才能带重复次数或 =>"
+            ));
+        }
+        Ok(directive)
+    }
+
+    fn spell_source(&mut self, name: &[u8], is_directive: bool) {
+        let spelt = command_text(&self.argv).into_bytes();
+        // A directive's name is only known without the quotes that it has just been given.
+        self.source = match is_directive {
+            true => [name, &spelt[name.len() + 2..]].concat(),
+            false => spelt,
+        };
+    }
+}
+
+fn no_command() -> Text {
+    text!("this => follows no command", "这个 => 前面没有命令")
+}
+
+#[inline]
+fn check_quoting(quoting: Quoting) -> Result<(), Text> {
+    match quoting {
+        Quoting::Bare | Quoting::Closed => Ok(()),
+        Quoting::Open(quote) => Err(unclosed(quote)),
+        Quoting::Crowded => Err(text!(
+            "Invalid argument(s): a closing quote must be followed by a space",
+            "Invalid argument(s)：右引号后面必须是空格"
+        )),
+    }
+}
+
+pub(super) fn unclosed(quote: u8) -> Text {
+    let quote = char::from(quote);
+    text!(
+        "Invalid argument(s): the quote {quote} is never closed",
+        "Invalid argument(s)：引号 {quote} 没有闭合"
+    )
+}
+
+fn repeat_count(digits: &[u8]) -> Result<u32, Text> {
+    let count = String::from_utf8_lossy(digits).parse().ok();
+    count.filter(|count| (1..=MAX_REPEAT).contains(count)).ok_or_else(|| {
+        text!(
+            "a repeat count must be from 1 to {MAX_REPEAT}",
+            "重复次数必须在 1 到 {MAX_REPEAT} 之间"
+        )
+    })
+}

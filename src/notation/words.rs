@@ -1,0 +1,147 @@
+//! Splitting a line into words, by redis-cli's rules for quotes and escapes.
+
+use std::ops::Range;
+
+use redlab_engine::Bytes;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Word {
+    /// Where it stands in its line, in bytes, quotes included.
+    pub span: Range<usize>,
+    pub quoting: Quoting,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quoting {
+    Bare,
+    Closed,
+    /// This quote opens and the line ends before it closes.
+    Open(u8),
+    /// Something other than a space follows the closing quote.
+    Crowded,
+}
+
+impl Word {
+    /// The word as it was typed.
+    #[inline]
+    pub fn text<'a>(&self, line: &'a [u8]) -> &'a [u8] {
+        &line[self.span.clone()]
+    }
+
+    /// The bytes that Redis receives.
+    #[inline]
+    pub fn value(&self, line: &[u8]) -> Bytes {
+        match self.quoting {
+            Quoting::Bare => Bytes::new(self.text(line)),
+            _ => unquote(self.text(line)),
+        }
+    }
+}
+
+/// The words of `line` from byte `at` on.
+#[inline]
+pub fn words(line: &[u8], mut at: usize) -> impl Iterator<Item = Word> {
+    std::iter::from_fn(move || {
+        let start = skip_spaces(line, at);
+        (start < line.len()).then(|| {
+            let quoting;
+            (at, quoting) = word_end(line, start);
+            Word { span: start..at, quoting }
+        })
+    })
+}
+
+#[inline]
+fn word_end(line: &[u8], mut at: usize) -> (usize, Quoting) {
+    loop {
+        match line.get(at) {
+            Some(b'('..=b'~') => at += 1,
+            Some(&quote @ (b'"' | b'\'')) => {
+                let Some(len) = closing_quote(&line[at + 1..], quote) else {
+                    return (line.len(), Quoting::Open(quote));
+                };
+                let end = at + len + 2;
+                let is_spaced = end == line.len() || space_len(&line[end..]) > 0;
+                return (end, if is_spaced { Quoting::Closed } else { Quoting::Crowded });
+            }
+            Some(_) if space_len(&line[at..]) == 0 => at += 1,
+            _ => return (at, Quoting::Bare),
+        }
+    }
+}
+
+/// Where the quote closes, in text that starts inside it.
+pub(super) fn closing_quote(text: &[u8], quote: u8) -> Option<usize> {
+    let mut at = 0;
+    loop {
+        at += memchr::memchr2(quote, b'\\', text.get(at..)?)?;
+        if text[at] == quote {
+            return Some(at);
+        }
+        let escapes = quote == b'"' || text.get(at + 1) == Some(&quote);
+        at += 1 + usize::from(escapes);
+    }
+}
+
+/// The length of the Unicode white space that `text` starts with, or 0.
+#[inline]
+fn space_len(text: &[u8]) -> usize {
+    match text.first() {
+        Some(b' ' | b'\t'..=b'\r') => 1,
+        Some(0xc2 | 0xe1..=0xe3) => {
+            let chunk = text[..text.len().min(3)].utf8_chunks().next();
+            let first = chunk.and_then(|chunk| chunk.valid().chars().next());
+            first.filter(|first| first.is_whitespace()).map_or(0, char::len_utf8)
+        }
+        _ => 0,
+    }
+}
+
+#[inline]
+pub(super) fn skip_spaces(line: &[u8], mut at: usize) -> usize {
+    while let len @ 1.. = space_len(&line[at..]) {
+        at += len;
+    }
+    at
+}
+
+pub(super) fn trim_start(text: &[u8]) -> &[u8] {
+    &text[skip_spaces(text, 0)..]
+}
+
+/// Decodes a word that has a quote in it. As in redis-cli, the quote may open in mid-word.
+pub(super) fn unquote(word: &[u8]) -> Bytes {
+    let Some(open) = word.iter().position(|byte| matches!(byte, b'"' | b'\'')) else {
+        return Bytes::new(word);
+    };
+    let (quote, inside) = (word[open], &word[open + 1..]);
+    let mut rest = &inside[..closing_quote(inside, quote).unwrap_or(inside.len())];
+    if open == 0 && !rest.contains(&b'\\') {
+        return Bytes::new(rest);
+    }
+    let mut value = word[..open].to_vec();
+    while !rest.is_empty() {
+        let (byte, len) = decode_one(rest, quote);
+        value.push(byte);
+        rest = &rest[len..];
+    }
+    Bytes::new(&value)
+}
+
+/// The first byte that quoted text stands for, and how much of the text spells it.
+fn decode_one(text: &[u8], quote: u8) -> (u8, usize) {
+    let hex = |digit: u8| char::from(digit).to_digit(16).map(|value| value as u8);
+    match (quote, text) {
+        (b'"', &[b'\\', b'x', high, low, ..]) => match hex(high).zip(hex(low)) {
+            Some((high, low)) => (high << 4 | low, 4),
+            None => (b'x', 2),
+        },
+        (b'"', [b'\\', b'n', ..]) => (b'\n', 2),
+        (b'"', [b'\\', b'r', ..]) => (b'\r', 2),
+        (b'"', [b'\\', b't', ..]) => (b'\t', 2),
+        (b'"', [b'\\', b'a', ..]) => (0x07, 2),
+        (b'"', [b'\\', b'b', ..]) => (0x08, 2),
+        (b'"', &[b'\\', other, ..]) | (_, &[b'\\', other @ b'\'', ..]) => (other, 2),
+        _ => (text[0], 1),
+    }
+}
