@@ -30,7 +30,7 @@ def compare(redlab: Redlab, redis: Server, menu: Menu, seed: int) -> bool:
     random = Random(seed)
     scripts = [_agreed_lines(redlab, redis, Episode(menu, random)) for _ in range(EPISODES)]
     runs = [(flag, lines) for flag in FLAGS for lines in scripts]
-    runs.append(("--csv", [_quoting_line(random) for _ in range(QUOTING_LINES)]))
+    runs.append(("--csv", [line for _ in range(QUOTING_LINES) for line in _quoting(random)]))
     differences = [
         text for flag, lines in runs for text in _differences(redlab, redis, flag, lines)
     ]
@@ -58,11 +58,11 @@ def _agreed_lines(redlab: Redlab, redis: Server, episode: Episode) -> list[str]:
     return lines
 
 
-def _quoting_line(random: Random) -> str:
-    """A line whose reply lists its words, if its quotes allow it to be read at all."""
+def _quoting(random: Random) -> tuple[str, str]:
+    """A line of random quotes and escapes, and one that shows the words that it was read as."""
     text = "".join(random.choices(FRAGMENTS, k=random.randint(1, 6)))
     around = random.choice(("", '"', "'"))
-    return f'EVAL "return ARGV" 0 {around}{text}{around}'
+    return f"RPUSH words {around}{text}{around}", "LPOP words 100"
 
 
 def _differences(redlab: Redlab, redis: Server, flag: str, lines: list[str]) -> Iterator[str]:

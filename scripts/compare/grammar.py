@@ -1,9 +1,11 @@
 """Grows one command from its grammar, and sometimes breaks it."""
 
+from itertools import pairwise
+
 from .catalog import Argument, Command
 from .resp import Argv
 from .trace import command_name
-from .values import DRAWS, DRAWS_BY_TYPE, JUNK, LIST_KEY, RESERVED_KEYS, Draw, Values
+from .values import DISTANT_MS, DRAWS, DRAWS_BY_TYPE, JUNK, LIST_KEY, RESERVED_KEYS, Draw, Values
 
 COUNTS = {"numkeys", "numfields", "numids"}
 RANGES: dict[bytes, tuple[Draw, Draw]] = {
@@ -123,8 +125,11 @@ def is_comparable(argv: Argv) -> bool:
     if name in ("srandmember", "hrandfield", "zrandmember"):
         return not any(-(2**63) < _integer(word) < -MOST_REPEATS for word in argv[2:3])
     if name == "set" and b"GET" in options:  # Redis 8.8.0 answers a malformed digest twice.
-        pairs = zip(argv, argv[1:], strict=False)
-        return all(len(b) == 16 for a, b in pairs if a.upper() in (b"IFDEQ", b"IFDNE"))
+        return all(len(digest) == 16 for digest in _after(argv, b"IFDEQ", b"IFDNE"))
+    if name == "msetex":  # Redis stores keys whose deadline has come, and drops them later.
+        deadlines = [_integer(word) * 1000 for word in _after(argv, b"EXAT")]
+        deadlines += map(_integer, _after(argv, b"PXAT"))
+        return not any(0 < deadline < DISTANT_MS for deadline in deadlines)
     if name == "zrangestore" and len(argv) > 2:
         return argv[1] not in RESERVED_KEYS and (
             b"BYLEX" not in options or argv[2] in RESERVED_KEYS
@@ -139,8 +144,11 @@ def is_comparable(argv: Argv) -> bool:
 
 def _may_tie(sort: Argv) -> bool:
     """Whether SORT may leave elements in the order that it met them."""
-    pairs = zip(sort, sort[1:], strict=False)
-    return any(b.upper() == b"ALPHA" or (a.upper() == b"BY" and b"*" not in b) for a, b in pairs)
+    return b"ALPHA" in map(bytes.upper, sort) or any(b"*" not in by for by in _after(sort, b"BY"))
+
+
+def _after(argv: Argv, *tokens: bytes) -> list[bytes]:
+    return [word for before, word in pairwise(argv) if before.upper() in tokens]
 
 
 def _is_far_offset(word: bytes) -> bool:

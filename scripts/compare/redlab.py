@@ -42,7 +42,7 @@ class Redlab:
             return self.output(flag, file)
 
     def run_file(self, file: Path) -> list[Trace]:
-        """One trace for each stretch between `:reset`s."""
+        """One trace for each stretch up to a `:reset` or `:undo`."""
         try:
             return _traces(self.output("--events", file))
         except Breakdown as breakdown:
@@ -80,7 +80,20 @@ def _traces(events: bytes) -> list[Trace]:
             turns.append(Turn(Crash(event["crash"])))
         elif "cancel" in event:
             turns.append(Turn(Cancel(event["cancel"])))
+        elif "undo" in event:
+            traces.append(Trace(_before_line(turns, event["undo"])))
+            now = START_MS + sum(
+                t.action.ms for t in traces[-1].turns if isinstance(t.action, Sleep)
+            )
         elif "reset" in event:
             traces.append(Trace())
             now = START_MS
     return traces
+
+
+def _before_line(turns: list[Turn], line: int) -> list[Turn]:
+    """Redis has no undo, so it starts again with the turns that remain."""
+    sends = (
+        at for at, t in enumerate(turns) if isinstance(t.action, Send) and t.action.line == line
+    )
+    return turns[: next(sends, -1)]

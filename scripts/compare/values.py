@@ -32,6 +32,7 @@ ODD_TEXT = pool(
     *("x" * size for size in (39, 40, 44, 45, 64, 65, 300)),
 )
 JUNK = EXTREME_INTEGERS + ODD_NUMBERS + ODD_TEXT
+DISTANT_MS = 4_102_444_800_000  # The year 2100, which no episode reaches.
 MEMBERS = pool("a b c d e 1 2 3")
 STRINGS = pool("a b hello 0 1 10 -5 3.5 ohmytext mynewtext")
 FLOATS = pool("0 1 2 3 -1 1.5 -2.5 0.1 0.2 10 100 3.0e3 1e17 1e21 1e-7 123456789.125 inf -inf")
@@ -168,6 +169,12 @@ class Values:
     def unix_milliseconds(self) -> bytes:
         return self._number(b"%d" % (self.now + self.random.choice((-1, 0, 1, 500, 2000, 10**5))))
 
+    def distant_seconds(self) -> bytes:
+        return self._number(b"%d" % (DISTANT_MS // 1000))
+
+    def distant_milliseconds(self) -> bytes:
+        return self._number(b"%d" % (DISTANT_MS + 1))
+
     def timeout(self) -> bytes:
         return self._or_odd(self.pick(pool("0 0 1 2 0.5 10 0.001 0.0001")), ODD_NUMBERS)
 
@@ -275,6 +282,8 @@ DRAWS = _by_name(
         "milliseconds ms": Values.milliseconds,
         "unix-time-seconds": Values.unix_seconds,
         "unix-time-milliseconds": Values.unix_milliseconds,
+        "msetex.unix-time-seconds": Values.distant_seconds,
+        "msetex.unix-time-milliseconds": Values.distant_milliseconds,
         "timeout": Values.timeout,
         "db destination-db select.index index1 index2": Values.database,
         "cursor": Values.cursor,
