@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::bytes::Bytes;
+use crate::error::{Error, Result};
 use crate::reply::Reply;
 use crate::value::Kind;
 
@@ -34,6 +35,20 @@ pub(crate) struct Transaction {
     pub queued: Vec<Vec<Bytes>>,
     /// A command was refused while queueing, so EXEC will run none.
     pub doomed: bool,
+    weight: usize,
+}
+
+impl Transaction {
+    /// Queues a command, unless the queue would then take more than `room` bytes.
+    pub fn queue(&mut self, argv: &[Bytes], room: usize) -> Result<()> {
+        self.weight += argv.iter().map(|arg| 2 * size_of::<Bytes>() + arg.weight()).sum::<usize>();
+        if self.weight > room {
+            self.doomed = true;
+            return Err(Error::OUT_OF_MEMORY);
+        }
+        self.queued.push(argv.to_vec());
+        Ok(())
+    }
 }
 
 /// A parked client: its command runs again when one of the keys holds the right kind of value.

@@ -11,11 +11,12 @@ use crate::reply::Reply;
 
 pub(crate) fn dispatch(cx: &mut Context, argv: &[Bytes]) -> Outcome {
     let command = admit(cx, argv).map_err(|error| refuse(cx, argv, error))?;
+    let queue_room = cx.limits.memory / 2;
     if cx.caller == Caller::Client
         && !command.immediate
         && let Some(transaction) = &mut cx.client().transaction
     {
-        transaction.queued.push(argv.to_vec());
+        transaction.queue(argv, queue_room)?;
         return Ok(Reply::status("QUEUED"));
     }
     let room = cx.reply_room;

@@ -1,0 +1,76 @@
+use redlab_engine::{Error, Limits, Reply};
+
+use crate::support::{Session, items};
+
+fn small() -> Session {
+    Session::limited(Limits { memory: 100_000, reply: 70_000, ..Limits::default() })
+}
+
+#[test]
+fn a_command_that_would_pass_the_quota_changes_nothing() {
+    let mut session = small();
+    session.run("SETRANGE big 60000 x");
+    let before = session.engine.state().clone();
+    for line in [
+        "SETRANGE other 60000 x",
+        "SETBIT big 4294967295 1",
+        "BITFIELD other SET u8 #60000 1",
+        "COPY big other",
+        "BITOP NOT other big",
+    ] {
+        assert_eq!(session.run(line), Error::OUT_OF_MEMORY.into(), "{line}");
+        assert!(session.engine.state() == &before, "{line}");
+    }
+}
+
+#[test]
+fn every_type_fills_the_quota_and_deleting_frees_it() {
+    for add in ["SET k@ v", "RPUSH k @", "SADD k m@", "HSET k @ v", "ZADD k 1 @", "APPEND k @"] {
+        let mut session = small();
+        let mut replies = (0..100_000).map(|n| session.run(&add.replace('@', &n.to_string())));
+        assert_eq!(replies.find(Reply::is_error), Some(Error::OUT_OF_MEMORY.into()), "{add}");
+        assert!(!session.run("DEL k k0 k1 k2").is_error());
+        assert_eq!(session.run("SET again v"), Reply::ok(), "{add}");
+    }
+}
+
+#[test]
+fn a_huge_reply_is_refused() {
+    let mut session = small();
+    session.run("SETRANGE big 60000 x");
+    session.run("SADD set a");
+    for line in ["MGET big big", "SRANDMEMBER set -9999999999"] {
+        assert_eq!(session.run(line), Error::REPLY_TOO_LARGE.into(), "{line}");
+    }
+}
+
+#[test]
+fn the_commands_of_a_transaction_share_one_reply() {
+    let mut session = small();
+    session.run("SETRANGE big 60000 x");
+    for line in ["MULTI", "GET big", "GET big", "INCR n"] {
+        session.run(line);
+    }
+    let replies = items(session.run("EXEC"));
+    assert_eq!(replies[0], session.run("GET big"));
+    assert_eq!(replies[1..], [Error::REPLY_TOO_LARGE.into(), Reply::Integer(1)]);
+}
+
+#[test]
+fn a_queue_that_outgrows_the_quota_dooms_its_transaction() {
+    let mut session = small();
+    session.run("MULTI");
+    let refusal = (0..100_000).map(|_| session.run("INCR n")).find(Reply::is_error);
+    assert_eq!(refusal, Some(Error::OUT_OF_MEMORY.into()));
+    assert!(session.run("EXEC").is_error());
+    assert_eq!(session.run("GET n"), Reply::Nil);
+}
+
+#[test]
+fn a_missing_command_is_told_from_a_typo() {
+    let mut session = Session::new();
+    let unsupported =
+        Error::new("ERR redlab does not support CLUSTER NODES, though real Redis does");
+    assert_eq!(session.run("cluster nodes"), unsupported.into());
+    assert_eq!(session.run("clutser"), Error::new("ERR unknown command 'clutser'").into());
+}

@@ -1,0 +1,5 @@
+//! The engine as an embedding program calls it. Replies are checked by the root crate's transcripts.
+
+mod limits;
+mod properties;
+mod support;

@@ -1,0 +1,95 @@
+use std::collections::BTreeSet;
+
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use redlab_engine::{Arity, Limits, Reply, commands};
+
+use crate::support::{Session, items, seeded, text};
+
+const KEYS: &str = "string list set hash zset nothing";
+const WORDS: &str =
+    "0 1 2 -1 5 * $ - + (1 [a 0.5 inf nan i64 9223372036854775807 -9223372036854775808 a";
+const SET_UP: [&str; 5] =
+    ["SET string 10", "RPUSH list a b", "SADD set a 1", "HSET hash a 1", "ZADD zset 1 a 2 b"];
+
+/// Any command, on keys of every type, with its own options and awkward numbers in any order.
+fn command_line() -> impl Strategy<Value = String> {
+    let picks = prop::collection::vec(any::<Index>(), 8);
+    (any::<Index>(), picks, 0..4_usize).prop_map(|(which, picks, extra)| {
+        let command = which.get(commands::all());
+        let options =
+            command.syntax.split(|c: char| !c.is_ascii_uppercase()).filter(|word| !word.is_empty());
+        let keys: Vec<&str> = KEYS.split(' ').collect();
+        let words: Vec<&str> = WORDS.split(' ').chain(options).chain(KEYS.split(' ')).collect();
+        let count = match command.arity {
+            Arity::Exactly(count) => count,
+            Arity::AtLeast(count) => count + extra,
+        };
+        let args = picks
+            .iter()
+            .enumerate()
+            .map(|(at, pick)| *pick.get(if at == 0 { &keys } else { &words }));
+        [command.name].into_iter().chain(args.take(count)).collect::<Vec<_>>().join(" ")
+    })
+}
+
+fn prepared() -> Session {
+    let mut session = Session::limited(Limits { memory: 1 << 20, ..Limits::default() });
+    SET_UP.iter().for_each(|line| drop(session.run(line)));
+    session
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn a_restored_state_answers_as_it_did(lines in prop::collection::vec(command_line(), 60)) {
+        let mut session = prepared();
+        let start = session.engine.state().clone();
+        let first: Vec<Reply> = lines.iter().map(|line| session.run(line)).collect();
+        let end = session.engine.restore(start);
+        let second: Vec<Reply> = lines.iter().map(|line| session.run(line)).collect();
+        for ((line, first), second) in lines.iter().zip(first).zip(second) {
+            // INFO's counters are kept outside the state.
+            prop_assert!(first == second || line.starts_with("INFO"), "{line}");
+        }
+        prop_assert!(session.engine.state() == &end);
+    }
+
+    #[test]
+    fn no_memory_stays_counted_after_its_key_is_gone(lines in prop::collection::vec(command_line(), 60)) {
+        let mut session = prepared();
+        lines.iter().for_each(|line| drop(session.run(line)));
+        let mut other = Session::new();
+        other.engine.restore(session.engine.state().clone());
+        let client = other.engine.connect();
+        for db in 0..16 {
+            other.engine.execute(client, &["SELECT".into(), (db as i64).into()]);
+            for (key, _) in session.engine.state().db(db).entries() {
+                other.engine.execute(client, &["DEL".into(), key.clone()]);
+            }
+        }
+        prop_assert_eq!(other.engine.state().used_memory(), 0);
+    }
+
+    #[test]
+    fn a_scan_finds_every_key_that_stays(
+        edits in prop::collection::vec((select(&["SET @ v", "DEL @", "DEL @"]), 0..150_usize), 0..200),
+        count in 1..20_usize,
+    ) {
+        let mut session = Session::new();
+        let mut staying: BTreeSet<String> = (0..100).map(|n| n.to_string()).collect();
+        staying.iter().for_each(|key| drop(session.run(&format!("SET {key} v"))));
+        let (mut cursor, mut seen, mut edits) = ("0".to_owned(), BTreeSet::new(), edits.into_iter());
+        while seen.is_empty() || cursor != "0" {
+            let mut reply = items(session.run(&format!("SCAN {cursor} COUNT {count}")));
+            seen.extend(items(reply.remove(1)).into_iter().map(text));
+            cursor = text(reply.remove(0));
+            for (edit, key) in edits.by_ref().take(20) {
+                session.run(&edit.replace('@', &key.to_string()));
+                staying.remove(&key.to_string());
+            }
+        }
+        prop_assert!(staying.is_subset(&seen));
+    }
+}
