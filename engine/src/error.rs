@@ -35,7 +35,9 @@ impl Error {
 
     /// An error that repeats a client's word, which Redis cuts at a NUL byte.
     pub(crate) fn quoting(before: &str, word: &[u8], after: &str) -> Self {
-        [before.as_bytes(), until_nul(word), after.as_bytes()].concat().into()
+        let mut text = [before.as_bytes(), until_nul(word), after.as_bytes()].concat();
+        while text.pop_if(|byte| matches!(byte, b'\r' | b'\n')).is_some() {}
+        text.into()
     }
 
     pub fn as_bytes(&self) -> &[u8] {

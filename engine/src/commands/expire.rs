@@ -63,10 +63,9 @@ fn conditions(args: &mut Args) -> Result<Vec<Condition>> {
 /// Seconds are rounded to the nearest.
 fn ttl(cx: &mut Context, args: &mut Args, scale: Scale) -> Outcome {
     let key = args.bytes()?;
+    let rounded = |left: i64| left / scale.millis + i64::from(left % scale.millis >= 500);
     Ok(Reply::Integer(match cx.db.deadline(key) {
-        Some(deadline) => {
-            (deadline - scale.origin(cx.now())).wrapping_add(scale.millis / 2) / scale.millis
-        }
+        Some(deadline) => rounded(deadline - scale.origin(cx.now())),
         None if cx.db.contains(key) => -1,
         None => -2,
     }))

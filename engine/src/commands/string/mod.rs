@@ -91,9 +91,9 @@ fn getex(cx: &mut Context, args: &mut Args) -> Outcome {
     while let Some(option) = args.keyword() {
         Lifetime::replace(&mut lifetime, &option, "PERSIST", args)?;
     }
-    let value = cx.db.get::<Bytes>(key)?.cloned();
+    let Some(value) = cx.db.get::<Bytes>(key)?.cloned() else { return Ok(Reply::Nil) };
     match lifetime.unwrap_or(Lifetime::Keep).resolve(cx.now(), args)? {
-        Expiry::At(time) if value.is_some() => cx.db.set_deadline(key, Some(time)),
+        Expiry::At(time) => cx.db.set_deadline(key, Some(time)),
         Expiry::Never if cx.db.deadline(key).is_some() => cx.db.set_deadline(key, None),
         _ => {}
     }
