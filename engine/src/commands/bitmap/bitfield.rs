@@ -118,9 +118,7 @@ impl Field {
     fn apply(self, bytes: &mut [u8], old: i64, action: Action) -> Option<i64> {
         let new = match action {
             Action::Get => return Some(old),
-            Action::Set(number, overflow) if self.signed => self.fit(number.into(), overflow)?,
-            // Redis reads a negative number as a huge unsigned one here.
-            Action::Set(number, overflow) => self.fit(number.cast_unsigned().into(), overflow)?,
+            Action::Set(number, overflow) => self.fit(self.as_redis_sees(number), overflow)?,
             Action::Add(step, overflow) => {
                 self.fit(i128::from(old) + i128::from(step), overflow)?
             }
@@ -135,12 +133,23 @@ impl Field {
         if self.signed { -1 << (self.width - 1) } else { 0 }
     }
 
+    fn max(self) -> i128 {
+        self.min() + (1 << self.width) - 1
+    }
+
+    /// Redis takes a negative number for a huge one if the field is unsigned, or if its distance
+    /// from the field's maximum overflows 64 bits. Only saturation shows it.
+    fn as_redis_sees(self, number: i64) -> i128 {
+        let too_far = self.width < 64 && self.max() - i128::from(number) > i64::MAX.into();
+        if self.signed && !too_far { number.into() } else { number.cast_unsigned().into() }
+    }
+
     fn wrap(self, number: i128) -> i64 {
         (((number - self.min()) & ((1 << self.width) - 1)) + self.min()) as i64
     }
 
     fn fit(self, number: i128, overflow: Overflow) -> Option<i64> {
-        let clamped = number.clamp(self.min(), self.min() + (1 << self.width) - 1);
+        let clamped = number.clamp(self.min(), self.max());
         match overflow {
             Overflow::Wrap => Some(self.wrap(number)),
             Overflow::Saturate => Some(clamped as i64),

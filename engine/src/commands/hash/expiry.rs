@@ -61,7 +61,11 @@ fn deadline(scale: Scale, amount: &Bytes, now: i64, args: &Args) -> Result<i64> 
 fn hexpire(cx: &mut Context, args: &mut Args, scale: Scale) -> Outcome {
     const BLOCK: Block = Block {
         words_per_field: 1,
-        too_short: Error::new("ERR FIELDS requires at least numfields and one field argument"),
+        too_short: |args| {
+            (args.len() < 2).then_some(Error::new(
+                "ERR FIELDS requires at least numfields and one field argument",
+            ))
+        },
         bad_count: "ERR Parameter `numFields` should be greater than 0",
     };
     let (key, now, mut condition) = (args.bytes()?, cx.now(), None);
@@ -140,7 +144,7 @@ fn read_expiry(
 
 const GETEX_BLOCK: Block = Block {
     words_per_field: 1,
-    too_short: fields::WRONG_NUMBER,
+    too_short: |args| args.is_empty().then(|| args.arity_error()),
     bad_count: "ERR invalid number of fields",
 };
 

@@ -20,7 +20,8 @@ pub(super) fn only<'a>(args: &mut Args<'a>) -> Result<&'a [Bytes]> {
 /// The block where options may stand before and after it. Commands word its errors differently.
 pub(super) struct Block {
     pub words_per_field: usize,
-    pub too_short: Error,
+    /// The error, if too few words follow FIELDS.
+    pub too_short: fn(&Args) -> Option<Error>,
     pub bad_count: &'static str,
 }
 
@@ -37,7 +38,6 @@ impl Block {
                 "FIELDS" if fields.is_some() => {
                     return Err(Error::new("ERR FIELDS keyword specified multiple times"));
                 }
-                "FIELDS" if args.len() < 2 => return Err(self.too_short.clone()),
                 "FIELDS" => fields = Some(self.words(args)?),
                 other if option(other, args)? => {}
                 _ => return Err(Error::quoting("ERR unknown argument: ", word, "")),
@@ -47,10 +47,10 @@ impl Block {
     }
 
     fn words<'a>(&self, args: &mut Args<'a>) -> Result<&'a [Bytes]> {
+        (self.too_short)(args).map_or(Ok(()), Err)?;
         let count =
             args.bytes()?.integer_in(1..=i32::MAX.into()).or(Err(Error::new(self.bad_count)))?;
-        args.take(count as usize * self.words_per_field).or(Err(WRONG_NUMBER))
+        args.take(count as usize * self.words_per_field)
+            .or(Err(Error::new("ERR wrong number of arguments")))
     }
 }
-
-pub(super) const WRONG_NUMBER: Error = Error::new("ERR wrong number of arguments");
