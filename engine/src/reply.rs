@@ -75,7 +75,7 @@ impl Reply {
     }
 
     /// What the reply counts against [`Limits::reply`](crate::Limits::reply).
-    pub(crate) fn weight(&self) -> usize {
+    pub fn weight(&self) -> usize {
         size_of::<Reply>()
             + match self {
                 Reply::Bulk(bytes) => bytes.len(),

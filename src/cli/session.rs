@@ -134,7 +134,8 @@ impl<'c> Session<'c> {
                 let count = Bytes::from(keys.len() as i64);
                 let head = ["EVAL".into(), Bytes::new(&files::read(file)?), count];
                 let command = Record::command(record.line, [&head[..], keys, args].concat());
-                self.run_record(&Record { client: record.client.clone(), ..command });
+                // The directive is complete later, and its expectation is this command's.
+                self.accept(Parsed::Begun(&Record { client: record.client.clone(), ..command }));
             }
             Request::Exit => self.has_exited = true,
             Request::Clear if self.files.is_empty() => self.console.put(b"\x1b[H\x1b[2J"),
@@ -153,7 +154,9 @@ impl<'c> Session<'c> {
     }
 
     fn load(&mut self, path: &Path) -> Result<(), Text> {
-        if path == Path::new("-") || self.files.iter().any(|open| open == path) {
+        let real = path.canonicalize().ok();
+        let is_same = |open: &PathBuf| real.is_some() && open.canonicalize().ok() == real;
+        if path == Path::new("-") || self.files.iter().any(is_same) {
             let path = path.display();
             return Err(text!("{path} is already being read", "{path} 已经在读取中"));
         }
@@ -164,11 +167,11 @@ impl<'c> Session<'c> {
             ));
         }
         self.files.push(path.to_owned());
-        self.lab.group(true);
+        let mark = self.lab.mark();
         let was_interactive = self.lab.set_interactive(false);
         let outcome = self.stream(path);
         self.lab.set_interactive(was_interactive);
-        self.lab.group(false);
+        self.lab.merge_steps(mark);
         self.files.pop();
         self.has_exited = false;
         outcome

@@ -7,14 +7,17 @@ use crate::notation::{Action, Expectation, Record, reply_text};
 use crate::text;
 use crate::text::Text;
 
-/// Of a command repeated more often than this, only the last reply can be expected.
-const MAX_KEPT_REPLIES: usize = 1_000;
+/// Once the replies of a repeated command weigh more than this, only the last can be expected.
+const MAX_KEPT_BYTES: usize = 1 << 20;
+/// How many of one record's deliveries can be expected on later lines.
+const MAX_KEPT_DELIVERIES: usize = 100_000;
 const MAX_QUOTED_CHARS: usize = 2_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Finding {
     /// The record's expectation failed. `actual` is `None` if no reply ever came.
-    Mismatch { record: Box<Record>, actual: Option<Reply> },
+    /// `is_utf8` is false if any line up to it had other bytes, which may be the cause.
+    Mismatch { record: Box<Record>, actual: Option<Reply>, is_utf8: bool },
     /// A command with no expectation got an error.
     UnexpectedError { line: usize, reply: Reply },
     /// A line could not be read or carried out.
@@ -36,25 +39,25 @@ impl Finding {
                 let reply = excerpt(&reply_text(reply));
                 text!("an error that was not expected:{reply}", "出现了预期之外的错误：{reply}")
             }
-            Finding::Mismatch { record, actual } => mismatch(record, actual.as_ref()),
+            Finding::Mismatch { record, actual, is_utf8 } => {
+                mismatch(record, actual.as_ref(), *is_utf8)
+            }
         }
     }
 }
 
-fn mismatch(record: &Record, actual: Option<&Reply>) -> Text {
+fn mismatch(record: &Record, actual: Option<&Reply>, is_utf8: bool) -> Text {
     let expectation = record.expected.as_ref();
     let expected = excerpt(&expectation.map(Expectation::text).unwrap_or_default());
     let actual = match actual {
         Some(reply) => Text::same(excerpt(&reply_text(reply))),
         None => text!(" no reply", " 没有回复"),
     };
-    let is_utf8 = expectation.is_none_or(Expectation::is_utf8)
-        && record.argv.iter().all(|word| str::from_utf8(word).is_ok());
     let note = match is_utf8 {
         true => Text::default(),
         false => text!(
-            "\n  these lines hold bytes that are not UTF-8: was the file saved in another encoding?",
-            "\n  这些行含有不是 UTF-8 的字节：文件是否以 GBK 等其他编码保存？"
+            "\n  the file holds bytes that are not UTF-8: was it saved in another encoding?",
+            "\n  文件含有不是 UTF-8 的字节：它是否以 GBK 等其他编码保存？"
         ),
     };
     let command = String::from_utf8_lossy(&record.source);
@@ -81,6 +84,7 @@ fn excerpt(text: &str) -> String {
 pub struct Examiner {
     /// The latest record's own replies.
     replies: Vec<Reply>,
+    kept_bytes: usize,
     /// The client that the latest record left parked.
     parked: Option<String>,
     /// Deliveries that the latest record caused, and those that a `NAME> =>` line may still claim.
@@ -88,6 +92,7 @@ pub struct Examiner {
     unclaimed: Vec<Delivery>,
     /// Records whose reply has yet to come, each with its client.
     awaited: Vec<(String, Record)>,
+    saw_other_encoding: bool,
     pub findings: Vec<Finding>,
 }
 
@@ -102,9 +107,7 @@ impl Examiner {
     pub fn observe(&mut self, event: Event) {
         match event {
             Event::Replied(_, reply) => {
-                if self.replies.len() == MAX_KEPT_REPLIES {
-                    self.replies.pop();
-                }
+                self.thin_replies();
                 self.replies.push(reply);
                 self.parked = None;
             }
@@ -115,6 +118,7 @@ impl Examiner {
                         let (_, record) = self.awaited.remove(at);
                         self.compare(&record, Some(reply));
                     }
+                    None if self.fresh.len() == MAX_KEPT_DELIVERIES => {}
                     None => self.fresh.push(Delivery { line, client: client.name.into(), reply }),
                 }
             }
@@ -132,7 +136,8 @@ impl Examiner {
 
     #[inline]
     pub fn judge(&mut self, record: &Record) {
-        if record.action == Action::Delivery {
+        self.saw_other_encoding |= record.has_other_encoding;
+        if matches!(record.action, Action::Delivery) {
             return self.claim(record);
         }
         if !(self.fresh.is_empty() && self.unclaimed.is_empty()) {
@@ -154,6 +159,18 @@ impl Examiner {
             }
         }
         self.replies.clear();
+        self.kept_bytes = 0;
+    }
+
+    /// Before a command's next repeat, drops its latest reply unless that is small or its first error.
+    #[inline]
+    fn thin_replies(&mut self) {
+        let Some((latest, earlier)) = self.replies.split_last() else { return };
+        self.kept_bytes = self.kept_bytes.saturating_add(latest.weight());
+        let is_first_error = || latest.is_error() && !earlier.iter().rev().any(Reply::is_error);
+        if self.kept_bytes > MAX_KEPT_BYTES && !is_first_error() {
+            self.replies.pop();
+        }
     }
 
     /// Call after [`Lab::finish`]: replies that are still awaited will never come.
@@ -192,7 +209,8 @@ impl Examiner {
             None => expected.accepts_anything(),
         });
         if !holds {
-            self.findings.push(Finding::Mismatch { record: Box::new(record.clone()), actual });
+            let (record, is_utf8) = (Box::new(record.clone()), !self.saw_other_encoding);
+            self.findings.push(Finding::Mismatch { record, actual, is_utf8 });
         }
     }
 }

@@ -32,8 +32,8 @@ pub(super) struct History {
     snapshots: Vec<Snapshot>,
     /// Where each `:reset` stands in the log.
     resets: Vec<usize>,
-    /// How many groups are open, and whether the outermost has its step yet.
-    groups: (usize, bool),
+    /// Some of the log was dropped before the journal had it.
+    has_gap: bool,
     pub clock_has_moved: bool,
 }
 
@@ -72,25 +72,39 @@ impl Lab {
     /// Takes a snapshot, so that no undo has to repeat the steps so far. Worth it after slow ones.
     pub fn checkpoint(&mut self) {
         let Some(history) = &mut self.history else { return };
-        let state = self.engine.state();
-        if state.used_memory() <= MAX_SNAPSHOT_BYTES && history.groups.0 == 0 {
-            history.put_time(state.now());
-            let (at, roster, is_frozen) = (history.log.len(), self.roster.clone(), self.is_frozen);
-            history.keep(Snapshot { at, state: state.clone(), roster, is_frozen });
+        history.put_time(self.engine.state().now());
+        let at = history.log.len();
+        if let Some((snapshot, history)) = self.snapshot(at).zip(self.history.as_mut()) {
+            history.keep(snapshot);
         }
     }
 
-    /// Opens or closes a group of records that one `:undo` takes back together. Groups nest.
-    pub fn group(&mut self, opens: bool) {
-        if let Some(History { groups: (depth, has_step), .. }) = &mut self.history {
-            *depth = if opens { *depth + 1 } else { depth.saturating_sub(1) };
-            *has_step &= *depth > 0;
+    fn snapshot(&self, at: usize) -> Option<Snapshot> {
+        (self.state().used_memory() <= MAX_SNAPSHOT_BYTES).then(|| {
+            let (state, roster) = (self.state().clone(), self.roster.clone());
+            Snapshot { at, state, roster, is_frozen: self.is_frozen }
+        })
+    }
+
+    /// The present point in the history, for [`Lab::merge_steps`].
+    pub fn mark(&self) -> usize {
+        self.history.as_ref().map_or(0, |history| history.dropped + history.log.len())
+    }
+
+    /// Makes one step, for `:undo`, of all those since the mark.
+    pub fn merge_steps(&mut self, mark: usize) {
+        if let Some(History { steps, dropped, .. }) = &mut self.history {
+            steps.truncate(
+                1 + steps.partition_point(|step| *dropped + (step.start as usize) < mark),
+            );
         }
     }
 
     /// What has changed in the journal since the last call. Ask after every step.
+    ///
+    /// `None` once a single step has been too long to keep.
     pub fn journal(&mut self) -> Option<JournalEntry<'_>> {
-        let history = self.history.as_mut()?;
+        let history = self.history.as_mut().filter(|history| !history.has_gap)?;
         history.put_time(self.engine.state().now());
         let from = std::mem::replace(&mut history.journaled, history.log.len());
         Some(JournalEntry { keep: history.dropped + from, text: &history.log[from..] })
@@ -99,7 +113,7 @@ impl Lab {
     /// Silently repeats the steps of a journal. They can be undone.
     pub fn resume(&mut self, journal: &[u8]) {
         let is_interactive = self.set_interactive(false);
-        each_record(journal, |record| match record.action {
+        each_record(journal, None, |record| match record.action {
             Action::Directive(Directive::Clock(ClockSetting::Set(time))) => {
                 self.pass_time(time, &mut |_| {});
             }
@@ -119,8 +133,11 @@ impl Lab {
             self.rebuild(&mut history);
             self.is_interactive = is_interactive;
         }
-        self.history = Some(history);
-        undone.ok_or_else(|| text!("there is nothing to undo", "没有可以撤销的操作"))
+        let is_whole = self.history.insert(history).dropped == 0;
+        undone.ok_or_else(|| match is_whole {
+            true => text!("there is nothing to undo", "没有可以撤销的操作"),
+            false => text!("the history does not reach back further", "历史记录只保留到这里"),
+        })
     }
 
     /// Returns to the latest snapshot, and replays the log from there.
@@ -137,19 +154,18 @@ impl Lab {
             let step = history.steps[index];
             self.replay(&history.log[at..step.start as usize], line);
             (at, line) = (step.start as usize, step.line as usize);
-            let is_small = self.state().used_memory() <= MAX_SNAPSHOT_BYTES;
-            if index + SHORT_REPLAY == count && index > first + SHORT_REPLAY && is_small {
-                let (state, roster) = (self.state().clone(), self.roster.clone());
-                history.keep(Snapshot { at, state, roster, is_frozen: self.is_frozen });
+            if index + SHORT_REPLAY == count
+                && index > first + SHORT_REPLAY
+                && let Some(snapshot) = self.snapshot(at)
+            {
+                history.keep(snapshot);
             }
         }
         self.replay(&history.log[at..], line);
     }
 
     fn replay(&mut self, text: &[u8], line: usize) {
-        each_record(text, |record| {
-            self.run(&Record { line, ..record.clone() }, &mut |_| {});
-        });
+        each_record(text, Some(line), |record| _ = self.run(record, &mut |_| {}));
     }
 
     /// Notes a step that is about to be taken.
@@ -178,17 +194,14 @@ impl Lab {
 
     #[inline]
     fn begin_step(&mut self, line: usize) -> Option<&mut History> {
-        if self.history.as_ref()?.log.len() > MAX_LOG {
+        let History { log, steps, .. } = self.history.as_ref()?;
+        if log.len() + size_of_val(&steps[..]) > MAX_LOG {
             self.history.as_mut()?.forget();
             self.checkpoint();
         }
         let history = self.history.as_mut()?;
         history.put_time(self.engine.state().now());
-        let (depth, has_step) = history.groups;
-        if !has_step {
-            history.steps.push(Step { start: history.log.len() as u32, line: line as u32 });
-            history.groups.1 = depth > 0;
-        }
+        history.steps.push(Step { start: history.log.len() as u32, line: line as u32 });
         Some(history)
     }
 }
@@ -225,7 +238,7 @@ impl History {
 
     fn forget(&mut self) {
         self.dropped += self.log.len();
-        (self.journaled, self.groups.1) = (0, false);
+        self.has_gap |= std::mem::take(&mut self.journaled) < self.log.len();
         self.log.clear();
         self.steps.clear();
         self.snapshots.clear();
@@ -236,7 +249,7 @@ impl History {
         let earliest = self.snapshots.first()?.at;
         let step = self.steps.pop_if(|step| step.start as usize >= earliest)?;
         let (start, mut count) = (step.start as usize, 0);
-        each_record(&self.log[start..], |record| {
+        each_record(&self.log[start..], None, |record| {
             count +=
                 if let Action::Command { repeat } = record.action { repeat } else { 1 } as usize;
         });
@@ -244,15 +257,16 @@ impl History {
         self.snapshots.retain(|snapshot| snapshot.at <= start);
         self.resets.retain(|&at| at < start);
         self.journaled = self.journaled.min(start);
-        (self.clock_has_moved, self.groups.1) = (false, false);
+        self.clock_has_moved = false;
         Some(Event::Undone { line: step.line as usize, count })
     }
 }
 
-pub(super) fn each_record(text: &[u8], mut visit: impl FnMut(&Record)) {
+/// Reads a piece of the log. If a line number is given, all its records get that one.
+pub(super) fn each_record(text: &[u8], number: Option<usize>, mut visit: impl FnMut(&Record)) {
     let mut parser = Parser::default();
-    for (number, line) in lines(text) {
-        parser.feed(number, line, &mut |parsed| {
+    for (own, line) in lines(text) {
+        parser.feed(number.unwrap_or(own), line, &mut |parsed| {
             if let Parsed::Begun(record) = parsed {
                 visit(record);
             }

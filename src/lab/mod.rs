@@ -15,6 +15,8 @@ mod event;
 mod examiner;
 mod history;
 mod roster;
+#[cfg(test)]
+mod tests;
 mod transcript;
 
 use redlab_engine::{Bytes, ClientId, Engine, Limits, Reply, State, Wait};
@@ -217,8 +219,10 @@ impl Lab {
             ));
         }
         self.log(record);
-        for _ in 0..repeat {
-            self.sit_out_wait(nth, record.line, sink);
+        for round in 0..repeat {
+            if !self.sit_out_wait(nth, record.line, sink) && round > 0 {
+                break;
+            }
             let member = &mut self.roster.members[nth];
             member.line = record.line;
             let id = *member.id.get_or_insert_with(|| self.engine.connect());
@@ -233,8 +237,9 @@ impl Lab {
         Ok(())
     }
 
-    /// Frees a parked client for its next command, which stands on `line`.
-    fn sit_out_wait(&mut self, nth: usize, line: usize, sink: &mut impl FnMut(Event)) {
+    /// Frees a parked client for its next command, on `line`. False if its wait had no end.
+    #[inline]
+    fn sit_out_wait(&mut self, nth: usize, line: usize, sink: &mut impl FnMut(Event)) -> bool {
         match self.wait_of(nth).map(|wait| wait.deadline) {
             None => {}
             Some(Some(deadline)) if deadline <= END_OF_TIME => self.advance_to(deadline, sink),
@@ -246,8 +251,10 @@ impl Lab {
                 );
                 sink(Event::Problem { line, kind: Problem::Refused, cause });
                 self.cancel(nth, sink);
+                return false;
             }
         }
+        true
     }
 
     fn cancel(&mut self, nth: usize, sink: &mut impl FnMut(Event)) {

@@ -93,19 +93,14 @@ impl Lab {
             )
         })?;
         let mut text = format!("{HEADING}{FORMAT}\n").into_bytes();
-        each_record(log, |record| copy.transcribe(record, &mut text));
+        each_record(log, None, |record| copy.transcribe(record, &mut text));
         Ok(text)
     }
 
     fn transcribe(&mut self, record: &Record, text: &mut Vec<u8>) {
         match record.action {
             Action::Command { repeat: repeat @ 2.. } => {
-                let prompt =
-                    record.client.as_ref().map_or(String::new(), |name| format!("{name}> "));
-                text.put(format!("{prompt}{repeat} ").as_bytes());
-                text.put(&record.source);
-                text.put(b" => ...\n");
-                self.run(record, &mut |_| {});
+                self.transcribe_repeats(record, repeat, text)
             }
             Action::Directive(Directive::Clock(ClockSetting::Set(time))) => {
                 let pause = Duration::from_millis(time.abs_diff(self.now()));
@@ -119,6 +114,21 @@ impl Lab {
                 _ => write_event(text, &event, Echo::Commands),
             })),
         }
+    }
+
+    /// One line for all the repeats, and then the replies that they released.
+    fn transcribe_repeats(&mut self, record: &Record, repeat: u32, text: &mut Vec<u8>) {
+        let (mut released, mut end) = (Vec::new(), "");
+        self.run(record, &mut |event| match event {
+            Event::Replied(..) => end = " => ...",
+            Event::Parked(_) => end = "",
+            Event::Delivered { .. } => write_event(&mut released, &event, Echo::Commands),
+            _ => {}
+        });
+        let prompt = record.client.as_ref().map_or(String::new(), |name| format!("{name}> "));
+        let source = String::from_utf8_lossy(&record.source);
+        text.put(format!("{prompt}{repeat} {source}{end}\n").as_bytes());
+        text.put(&released);
     }
 }
 

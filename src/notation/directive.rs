@@ -77,6 +77,10 @@ impl Directive {
         ":back",
     ];
 
+    pub(super) fn has_reply(&self) -> bool {
+        matches!(self, Directive::Request(Request::Eval { .. }))
+    }
+
     /// `None` if the name is not a directive's, and so is for Redis to judge.
     pub(super) fn parse(name: &[u8], args: &[Bytes]) -> Result<Option<Self>, Text> {
         let name = String::from_utf8_lossy(name).to_ascii_lowercase();

@@ -43,10 +43,6 @@ impl Expectation {
         String::from_utf8_lossy(&lines.join(&b'\n')).into_owned()
     }
 
-    pub fn is_utf8(&self) -> bool {
-        self.texts.iter().all(|text| str::from_utf8(text).is_ok())
-    }
-
     /// Whether it is `=> ...`.
     pub fn accepts_anything(&self) -> bool {
         matches!(&self.texts[..], [only] if is_wildcard(only))
@@ -85,9 +81,10 @@ impl Expectation {
         let fits = match reply {
             _ if is_wildcard(place.rest) => true,
             Reply::Array(shape, items) if !items.is_empty() => {
-                return self.take_items(items, 0, place).or_else(|| {
-                    self.take_in_any_order(items.chunks(shape.unordered_by()?).collect(), place)
-                });
+                let Some(size) = shape.unordered_by() else {
+                    return self.take_items(items, 0, place);
+                };
+                return self.take_in_any_order(items.chunks(size).collect(), place);
             }
             Reply::Bulk(text) | Reply::Decimal(text) => self.is_string(text, place),
             Reply::Double(number) => self.is_string(format_double(*number).as_ref(), place),
@@ -111,7 +108,7 @@ impl Expectation {
     fn take_in_any_order(&self, groups: Vec<&[Reply]>, first: Place) -> Option<usize> {
         // Filed under the string that they start with, so that a big set takes linear time.
         let mut left: HashMap<Option<Bytes>, Vec<&[Reply]>> = HashMap::new();
-        for &group in &groups {
+        for &group in groups.iter().rev() {
             let name = if let Reply::Bulk(name) = &group[0] { Some(name.clone()) } else { None };
             left.entry(name).or_default().push(group);
         }
@@ -119,7 +116,9 @@ impl Expectation {
         for _ in &groups {
             let place = if before == 0 { first } else { self.start_of(line)? };
             let name = place.after_number(before + 1)?.string().map(|(name, _)| name);
-            let name = name.filter(|name| left.contains_key(&Some(name.clone())));
+            let is_left =
+                |name: &Bytes| left.get(&Some(name.clone())).is_some_and(|all| !all.is_empty());
+            let name = name.filter(is_left);
             let candidates = left.get_mut(&name)?;
             let try_group = |at| Some((at, self.take_items(candidates[at], before, place)?));
             let (at, end) = (0..candidates.len()).rev().find_map(try_group)?;
@@ -129,15 +128,12 @@ impl Expectation {
     }
 
     fn is_string(&self, text: &[u8], place: Place) -> bool {
-        let means_other_reply = || {
-            place.is_start
-                && !self.is_pasted
-                && reads_as_other_reply(
-                    &place.rest[1..][..closing_quote(&place.rest[1..], b'"').unwrap_or(0)],
-                )
+        let means_other_reply = |after: &[u8]| {
+            let inside = &place.rest[1..place.rest.len() - after.len() - 1];
+            place.is_start && !self.is_pasted && reads_as_other_reply(inside)
         };
         place.string().is_some_and(|(value, after)| {
-            *value == *text && place.ends_with(after) && !means_other_reply()
+            *value == *text && place.ends_with(after) && !means_other_reply(after)
         })
     }
 }
@@ -163,7 +159,8 @@ impl<'a> Place<'a> {
     fn after_number(self, number: usize) -> Option<Self> {
         let place = self.inside_wrapping();
         let rest = trim_start(place.rest).strip_prefix(format!("{number})").as_bytes())?;
-        Some(Place { rest: trim_start(rest), is_start: false, ..place })
+        let is_spaced = rest.is_empty() || trim_start(rest).len() < rest.len();
+        is_spaced.then_some(Place { rest: trim_start(rest), is_start: false, ..place })
     }
 
     /// The quoted string that stands here, and what follows it.

@@ -10,6 +10,8 @@ mod prompt;
 mod quote;
 mod record;
 mod redis_cli;
+#[cfg(test)]
+mod tests;
 mod words;
 
 pub use directive::{ClockSetting, Directive, LessonRequest, Request, format_time};

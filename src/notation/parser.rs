@@ -10,7 +10,7 @@ use super::layout::Layout;
 use super::prompt::Prompt;
 use super::record::{Action, Record, unclosed};
 use super::redis_cli::is_report;
-use super::words::{Quoting, closing_quote};
+use super::words::{Quoting, Word, closing_quote};
 use crate::text;
 use crate::text::Text;
 
@@ -30,6 +30,8 @@ pub struct Parser {
     layout: Layout,
     record: Record,
     stage: Stage,
+    /// The latest prompt was a pasted one with no command, so what follows is some other program's.
+    is_in_terminal: bool,
     script: Option<OpenScript>,
     /// Lines that a script took before it proved to be a stray quote.
     backlog: VecDeque<(usize, Vec<u8>)>,
@@ -48,6 +50,7 @@ enum Stage {
 
 struct OpenScript {
     quote: u8,
+    len: usize,
     lines: Vec<(usize, Vec<u8>)>,
 }
 
@@ -65,6 +68,7 @@ impl Parser {
             self.read_backlog(emit);
         }
         self.complete(emit);
+        self.is_in_terminal = false;
     }
 
     fn read_backlog(&mut self, emit: &mut impl FnMut(Parsed)) {
@@ -89,7 +93,8 @@ impl Parser {
         self.complete(emit);
         match self.layout.open_script(line) {
             Some(quote) => {
-                self.script = Some(OpenScript { quote, lines: vec![(number, line.to_vec())] });
+                let lines = vec![(number, line.to_vec())];
+                self.script = Some(OpenScript { quote, len: line.len(), lines });
             }
             None => self.begin(number, line, emit),
         }
@@ -101,6 +106,8 @@ impl Parser {
         if prompt.is_some() {
             return false;
         }
+        let is_directive = |word: &Word| matches!(word.text(line), [b':', b'a'..=b'z', ..]);
+        let is_command = |word: &Word| is_redis_command(word.text(line));
         match (self.stage, words.first(), self.layout.expected(line)) {
             (Stage::Nothing, None, Some(_)) => return false,
             (_, None, Some(expected)) => {
@@ -111,10 +118,11 @@ impl Parser {
                 self.stage = Stage::Pasted { after_blank: true };
             }
             (_, None, None) => {}
+            (Stage::Nothing, Some(first), None) if self.is_in_terminal => {
+                return !is_directive(first) && !is_command(first);
+            }
             (Stage::Pasted { after_blank }, Some(first), expected) => {
-                let first = first.text(line);
-                let is_directive = matches!(first, [b':', b'a'..=b'z', ..]);
-                if is_directive || ((after_blank || expected.is_some()) && is_redis_command(first))
+                if is_directive(first) || ((after_blank || expected.is_some()) && is_command(first))
                 {
                     return false;
                 }
@@ -127,16 +135,19 @@ impl Parser {
 
     fn begin(&mut self, number: usize, line: &[u8], emit: &mut impl FnMut(Parsed)) {
         let expected = self.layout.expected(line);
+        let is_pasted = self.layout.prompt == Some(Prompt::Pasted);
         if self.layout.words.is_empty() && expected.is_none() {
+            self.is_in_terminal = is_pasted;
             return;
         }
         self.record.read(number, line, &self.layout);
-        let is_pasted = self.layout.prompt == Some(Prompt::Pasted);
-        self.stage = match self.record.action {
-            // Whoever left redis-cli in a pasted terminal may have come back.
-            Action::Directive(Directive::Request(Request::Exit)) if is_pasted => return,
+        // Whoever left redis-cli in a pasted terminal may have come back.
+        self.is_in_terminal =
+            is_pasted && self.record.action == Action::Directive(Directive::Request(Request::Exit));
+        self.stage = match &self.record.action {
+            _ if self.is_in_terminal => return,
             _ if is_pasted && expected.is_none() => Stage::Pasted { after_blank: false },
-            Action::Directive(_) => Stage::Nothing,
+            Action::Directive(directive) if !directive.has_reply() => Stage::Nothing,
             _ => Stage::Arrows,
         };
         if let Some(expected) = expected {
@@ -165,7 +176,8 @@ impl Parser {
     fn continue_script(&mut self, number: usize, line: &[u8], emit: &mut impl FnMut(Parsed)) {
         let Some(mut script) = self.script.take() else { return };
         script.lines.push((number, line.to_vec()));
-        if script.lines.len() > MAX_SCRIPT_LINES || line.len() > MAX_LINE {
+        script.len += line.len() + 1;
+        if script.lines.len() > MAX_SCRIPT_LINES || script.len > MAX_LINE {
             return self.abandon(script, emit);
         }
         if closing_quote(line, script.quote).is_none() {
@@ -194,6 +206,7 @@ impl Parser {
 }
 
 fn expect(record: &mut Record, number: usize, text: &[u8], is_pasted: bool) {
+    record.has_other_encoding |= str::from_utf8(text).is_err();
     let new = || Expectation::starting(number, is_pasted, is_report(&record.argv));
     record.expected.get_or_insert_with(new).push(number, text);
 }

@@ -5,6 +5,7 @@ use redlab_engine::{Bytes, Reply};
 
 use super::quote::{Escaping, put_escaped, put_hex};
 use super::redis_cli::is_report;
+use super::words::{skip_spaces, trim_start};
 use crate::text::Style;
 
 /// Where text goes, piece by piece, so that a huge reply is never held as text.
@@ -102,9 +103,14 @@ fn holds_string(reply: &Reply) -> bool {
 /// Whether a string, put in quotes, would look like the wrapped line of some other reply.
 #[inline]
 pub(super) fn reads_as_other_reply(text: &[u8]) -> bool {
-    let digits = text.iter().take_while(|byte| byte.is_ascii_digit() || **byte == b' ').count();
-    (digits > 0 && text[digits..].starts_with(b") "))
-        || matches!(text, b"(nil)" | b"(empty array)")
+    let text = trim_start(text);
+    let (number, rest) =
+        text.split_at(text.iter().take_while(|byte| byte.is_ascii_digit()).count());
+    let is_only =
+        |form: &[u8]| text.strip_prefix(form).is_some_and(|rest| trim_start(rest).is_empty());
+    (!number.is_empty() && rest.starts_with(b")") && skip_spaces(rest, 1) > 1)
+        || is_only(b"(nil)")
+        || is_only(b"(empty array)")
         || text.starts_with(b"(integer) ")
         || text.starts_with(b"(error) ")
 }

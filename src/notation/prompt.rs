@@ -57,7 +57,9 @@ fn program_call(text: &str) -> Option<(Prompt, usize)> {
     let (before, after) = text.split_once("redis-cli")?;
     let prompt = match before.trim_end_matches("./").trim_end() {
         "" => Prompt::Program,
-        shell if shell.ends_with(['$', '%', '#', '>']) => Prompt::Pasted,
+        shell if shell.ends_with(['$', '%', '#', '>']) && !shell.contains(['"', '\'']) => {
+            Prompt::Pasted
+        }
         _ => return None,
     };
     let after = after.trim_start_matches(".exe");

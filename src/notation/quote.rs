@@ -34,8 +34,8 @@ pub fn command_text(argv: &[Bytes]) -> String {
 #[inline]
 pub(super) fn is_command_name(word: &[u8]) -> bool {
     let is_ours = |ours: &&str| word.eq_ignore_ascii_case(ours.as_bytes());
-    !word.is_empty()
-        && word.iter().all(|byte| byte.is_ascii_alphabetic() || *byte == b'_')
+    word.first().is_some_and(u8::is_ascii_alphabetic)
+        && word.iter().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.'))
         && !["help", "clear", "exit", "quit", "redis", "not", "ps"].iter().any(is_ours)
 }
 

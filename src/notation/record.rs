@@ -25,6 +25,8 @@ pub struct Record {
     /// Those words as typed, or spelt out if that is not safe to print. Always UTF-8.
     pub source: Vec<u8>,
     pub expected: Option<Expectation>,
+    /// Its words or its expectation were written with bytes that are not UTF-8.
+    pub has_other_encoding: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -57,6 +59,7 @@ impl Record {
 
     pub(super) fn clear(&mut self, number: usize) {
         (self.line, self.client, self.expected) = (number, None, None);
+        self.has_other_encoding = false;
         self.argv.clear();
         self.source.clear();
     }
@@ -82,7 +85,10 @@ impl Record {
         };
         match (layout.is_named || directive.is_some()) && is_presentable(typed) {
             true => self.source.extend_from_slice(typed),
-            false => self.spell_source(first.text(line), directive.is_some()),
+            false => {
+                self.has_other_encoding = str::from_utf8(typed).is_err();
+                self.spell_source(first.text(line), directive.is_some());
+            }
         }
         match (directive, &layout.repeat) {
             (Some(directive), _) => Ok(Action::Directive(directive)),
@@ -104,7 +110,11 @@ impl Record {
             return Ok(None);
         }
         let directive = Directive::parse(name, &self.argv[1..])?;
-        if directive.is_some() && (layout.repeat.is_some() || layout.expected(line).is_some()) {
+        let expects_reply = layout.expected(line).is_some();
+        let is_misused = |directive: &Directive| {
+            layout.repeat.is_some() || (expects_reply && !directive.has_reply())
+        };
+        if directive.as_ref().is_some_and(is_misused) {
             return Err(text!(
                 "only a Redis command can have a repeat count or a =>",
                 "只有 Redis 命令才能带重复次数或 =>"
