@@ -106,7 +106,8 @@ fn past_the_limit_of_the_log_recent_steps_can_be_undone_but_not_saved() {
 
 const STEPS: &str = "SADD s a b c d e|SPOP s|3 INCR n|INCR s|SET k \"\\x00 v\" PX 1500|TTL k|\
     a> BLPOP q 1|b> BLPOP q 0|2 BLPOP q 0.5|2 RPUSH q x|a> MULTI|a> EXEC|WATCH k|SELECT 1|\
-    :sleep 700ms|:crash a|:cancel b|:client b|:clock freeze|:clock release|:reset|:undo";
+    :sleep 700ms|:crash a|:cancel b|:client b|:clock freeze|:clock release|:reset|:undo|\
+    101 INCR s|101 RPUSH q y|c> 101 BLPOP r 0.01";
 
 /// A live lab after these steps, with its journal as a file would hold it.
 fn after(steps: &[(&str, i64, bool)]) -> (Lab, Vec<u8>) {

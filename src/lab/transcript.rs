@@ -14,6 +14,8 @@ const HEADING: &str = "# redlab transcript, format ";
 const FORMAT: u32 = 1;
 /// A saved reply that is longer than this is written as `=> ...`.
 const MAX_SAVED_REPLY: usize = 16 << 10;
+/// A command that is repeated more often than this is saved on one line.
+const MAX_SPELT_REPEATS: u32 = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Echo {
@@ -99,7 +101,7 @@ impl Lab {
 
     fn transcribe(&mut self, record: &Record, text: &mut Vec<u8>) {
         match record.action {
-            Action::Command { repeat: repeat @ 2.. } => {
+            Action::Command { repeat } if repeat > MAX_SPELT_REPEATS => {
                 self.transcribe_repeats(record, repeat, text)
             }
             Action::Directive(Directive::Clock(ClockSetting::Set(time))) => {
@@ -118,13 +120,14 @@ impl Lab {
 
     /// One line for all the repeats, and then the replies that they released.
     fn transcribe_repeats(&mut self, record: &Record, repeat: u32, text: &mut Vec<u8>) {
-        let (mut released, mut end) = (Vec::new(), "");
+        let (mut released, mut end) = (Vec::new(), None);
         self.run(record, &mut |event| match event {
-            Event::Replied(..) => end = " => ...",
-            Event::Parked(_) => end = "",
-            Event::Delivered { .. } => write_event(&mut released, &event, Echo::Commands),
-            _ => {}
+            Event::Replied(..) => end = Some(" => ..."),
+            Event::Parked(_) => end = Some(""),
+            _ if end.is_none() => write_event(text, &event, Echo::Commands),
+            _ => write_event(&mut released, &event, Echo::RepliesOnly),
         });
+        let end = end.unwrap_or_default();
         let prompt = record.client.as_ref().map_or(String::new(), |name| format!("{name}> "));
         let source = String::from_utf8_lossy(&record.source);
         text.put(format!("{prompt}{repeat} {source}{end}\n").as_bytes());

@@ -115,7 +115,9 @@ impl Expectation {
         let (mut line, mut before) = (first.line, 0);
         for _ in &groups {
             let place = if before == 0 { first } else { self.start_of(line)? };
-            let name = place.after_number(before + 1)?.string().map(|(name, _)| name);
+            let item = place.after_number(before + 1)?;
+            let name =
+                item.string().filter(|(_, after)| item.ends_with(after)).map(|(name, _)| name);
             let is_left =
                 |name: &Bytes| left.get(&Some(name.clone())).is_some_and(|all| !all.is_empty());
             let name = name.filter(is_left);
