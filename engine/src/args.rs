@@ -9,12 +9,14 @@ use crate::number::{LongDouble, parse_double, parse_integer, parse_long_double};
 #[derive(Clone)]
 pub(crate) struct Args<'a> {
     command: &'static str,
+    /// The command's name as it was typed.
+    typed: &'a [Bytes],
     rest: &'a [Bytes],
 }
 
 impl<'a> Args<'a> {
-    pub fn new(command: &'static str, rest: &'a [Bytes]) -> Self {
-        Args { command, rest }
+    pub fn new(command: &'static str, typed: &'a [Bytes], rest: &'a [Bytes]) -> Self {
+        Args { command, typed, rest }
     }
 
     /// The command's name in lower case, as error texts spell it.
@@ -24,6 +26,13 @@ impl<'a> Args<'a> {
 
     pub fn arity_error(&self) -> Error {
         Error::arity(self.command)
+    }
+
+    /// What XINFO and the like say of arguments that fit no form of a subcommand.
+    pub fn subcommand_error(&self) -> Error {
+        let parent = self.command.split(' ').next().unwrap_or_default();
+        let before = "ERR unknown subcommand or wrong number of arguments for '";
+        Error::quoting(before, &self.typed[1], &format!("'. Try {parent} HELP."))
     }
 
     pub fn len(&self) -> usize {

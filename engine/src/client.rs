@@ -61,6 +61,19 @@ pub struct Wait {
     pub kind: Kind,
     /// When it gives up, in Unix milliseconds.
     pub deadline: Option<i64>,
+    pub(crate) rerun: Rerun,
+}
+
+/// When a parked command runs again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Rerun {
+    OnData,
+    /// XREADGROUP must also hear that its key has gone.
+    AlsoOnLoss,
+    /// With CLAIM it must hear of pending entries too, the next of which is idle enough at `due`.
+    AlsoToClaim {
+        due: Option<i64>,
+    },
 }
 
 impl Wait {
@@ -68,6 +81,16 @@ impl Wait {
 
     pub(crate) fn is_for(&self, db: usize, key: &Bytes) -> bool {
         self.db == db && self.keys.contains(key)
+    }
+
+    /// Whether the command should run again when one of its keys holds this.
+    pub(crate) fn is_roused_by(&self, kind: Option<Kind>) -> bool {
+        kind == Some(self.kind) || self.rerun != Rerun::OnData
+    }
+
+    /// When time alone will give it something.
+    pub(crate) fn due(&self) -> Option<i64> {
+        if let Rerun::AlsoToClaim { due } = self.rerun { due } else { None }
     }
 }
 
@@ -108,6 +131,23 @@ impl Clients {
     pub fn end_wait(&mut self, id: ClientId) -> Option<Wait> {
         let at = self.waits.iter().position(|wait| wait.client == id)?;
         Some(self.waits.remove(at))
+    }
+
+    /// Adds a key to the ready ones, if a client that waits for it `cares`.
+    #[inline]
+    pub fn note_ready(
+        &self,
+        ready: &mut Vec<(usize, Bytes)>,
+        db: usize,
+        key: &Bytes,
+        cares: impl Fn(&Wait) -> bool,
+    ) {
+        if self.waits.iter().any(|wait| wait.is_for(db, key) && cares(wait)) {
+            let key = (db, key.clone());
+            if !ready.contains(&key) {
+                ready.push(key);
+            }
+        }
     }
 
     pub fn watch(&mut self, id: ClientId, db: usize, key: &Bytes) {

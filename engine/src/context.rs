@@ -1,7 +1,7 @@
 //! What a handler sees while it runs.
 
 use crate::bytes::Bytes;
-use crate::client::{Client, ClientId, Clients};
+use crate::client::{Client, ClientId, Clients, Rerun, Wait};
 use crate::db::Db;
 use crate::error::{Error, Result};
 use crate::limits::Limits;
@@ -24,6 +24,9 @@ pub(crate) struct Parking {
     pub keys: Vec<Bytes>,
     pub kind: Kind,
     pub deadline: Option<i64>,
+    pub rerun: Rerun,
+    /// What stands for the command's last arguments when it runs again.
+    pub pinned: Vec<Bytes>,
 }
 
 pub(crate) struct Context<'a> {
@@ -69,23 +72,31 @@ impl Context<'_> {
         deadline: Option<i64>,
         at_once: Reply,
     ) -> Outcome {
-        if self.caller == Caller::Client {
-            let keys = keys.to_vec();
-            self.parking = Some(Parking { keys, kind, deadline });
-        }
+        let keys = keys.to_vec();
+        self.park(Parking { keys, kind, deadline, rerun: Rerun::OnData, pinned: Vec::new() });
         Ok(at_once)
+    }
+
+    pub fn park(&mut self, parking: Parking) {
+        if self.caller == Caller::Client {
+            self.parking = Some(parking);
+        }
+    }
+
+    /// Tells those who wait for a key that an edit has given them news. A new key needs no telling.
+    pub fn wake(&mut self, key: &Bytes) {
+        self.clients.note_ready(self.ready, self.db.index, key, |_| true);
+    }
+
+    /// Tells those who wait with CLAIM that a stream's pending entries have changed.
+    pub fn wake_claimers(&mut self, key: &Bytes) {
+        let claims = |wait: &Wait| matches!(wait.rerun, Rerun::AlsoToClaim { .. });
+        self.clients.note_ready(self.ready, self.db.index, key, claims);
     }
 
     /// An array whose length is not known beforehand. It fails as soon as it passes the limit.
     pub fn bounded<T: Into<Reply>>(&self, shape: Shape, items: impl Iterator<Item = T>) -> Outcome {
-        let mut replies = Vec::with_capacity(items.size_hint().0);
-        let mut room = self.reply_room;
-        items.map(Into::into).try_for_each(|item| {
-            room = room.checked_sub(item.weight()).ok_or(Error::REPLY_TOO_LARGE)?;
-            replies.push(item);
-            Result::Ok(())
-        })?;
-        Ok(Reply::Array(shape, replies))
+        bounded(self.reply_room, shape, items)
     }
 
     /// Fails before a reply is built that would have more items than the limit allows.
@@ -93,4 +104,19 @@ impl Context<'_> {
         let fits = items <= self.reply_room / size_of::<Reply>();
         fits.then_some(()).ok_or(Error::REPLY_TOO_LARGE)
     }
+}
+
+/// [`Context::bounded`], for use in the middle of an edit.
+pub(crate) fn bounded<T: Into<Reply>>(
+    mut room: usize,
+    shape: Shape,
+    items: impl Iterator<Item = T>,
+) -> Outcome {
+    let mut replies = Vec::with_capacity(items.size_hint().0);
+    items.map(Into::into).try_for_each(|item| {
+        room = room.checked_sub(item.weight()).ok_or(Error::REPLY_TOO_LARGE)?;
+        replies.push(item);
+        Result::Ok(())
+    })?;
+    Ok(Reply::Array(shape, replies))
 }

@@ -34,6 +34,8 @@ impl<R> Edit<R> {
 pub(crate) struct Change {
     pub db: usize,
     pub key: Bytes,
+    /// Its value was edited, not made, replaced or removed.
+    pub in_place: bool,
     /// It was left empty. It stays until the command ends, so `LMOVE k k` keeps its deadline.
     pub spent: bool,
 }
@@ -87,7 +89,7 @@ impl Db<'_> {
             return Ok(None);
         };
         if edit.changed {
-            self.record(key, spent);
+            self.record(key, true, spent);
         }
         Ok(Some(edit.result))
     }
@@ -152,12 +154,12 @@ impl Db<'_> {
     }
 
     pub fn touch(&mut self, key: &Bytes) {
-        self.record(key, false);
+        self.record(key, false, false);
     }
 
-    fn record(&mut self, key: &Bytes, spent: bool) {
+    fn record(&mut self, key: &Bytes, in_place: bool, spent: bool) {
         let (db, key) = (self.index, key.clone());
-        self.changes.push(Change { db, key, spent });
+        self.changes.push(Change { db, key, in_place, spent });
     }
 
     #[inline]

@@ -8,6 +8,7 @@ use crate::context::{Caller, Context, Outcome};
 use crate::db::Change;
 use crate::error::{Error, Result};
 use crate::reply::Reply;
+use crate::value::Value;
 
 pub(crate) fn dispatch(cx: &mut Context, argv: &[Bytes]) -> Outcome {
     let command = admit(cx, argv).map_err(|error| refuse(cx, argv, error))?;
@@ -20,7 +21,8 @@ pub(crate) fn dispatch(cx: &mut Context, argv: &[Bytes]) -> Outcome {
         return Ok(Reply::status("QUEUED"));
     }
     let room = cx.reply_room;
-    let mut args = Args::new(command.name, &argv[command.name_words()..]);
+    let (name, rest) = argv.split_at(command.name_words());
+    let mut args = Args::new(command.name, name, rest);
     let outcome = (command.handler)(cx, &mut args);
     settle(cx);
 
@@ -86,19 +88,16 @@ fn refuse(cx: &mut Context, argv: &[Bytes], error: Error) -> Error {
 
 /// Removes emptied collections, breaks watches, and notes the keys that parked clients wait for.
 fn settle(cx: &mut Context) {
-    for Change { db, key, spent } in cx.db.changes.drain(..) {
+    for Change { db, key, in_place, spent } in cx.db.changes.drain(..) {
         let database = cx.db.keyspace.get_mut(db);
         if spent && database.value(&key).is_some_and(|value| value.stored().is_spent()) {
             database.remove(&key);
         }
         cx.clients.break_watches(db, &key);
-        let kind = || database.value(&key).map(|value| value.kind());
-        let mut waits = cx.clients.waits.iter();
-        if waits.any(|wait| wait.is_for(db, &key) && Some(wait.kind) == kind()) {
-            let ready = (db, key);
-            if !cx.ready.contains(&ready) {
-                cx.ready.push(ready);
-            }
+        // Whoever waits has found the key wanting, so only a new value, or none, can be news.
+        if !in_place {
+            let kind = || database.value(&key).map(Value::kind);
+            cx.clients.note_ready(cx.ready, db, &key, |wait| wait.is_roused_by(kind()));
         }
     }
 }

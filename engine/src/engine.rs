@@ -1,7 +1,7 @@
 //! The state machine: commands and time go in, replies come out.
 
 use crate::bytes::Bytes;
-use crate::client::{ClientId, Wait};
+use crate::client::{ClientId, Rerun, Wait};
 use crate::context::{Caller, Context, Parking};
 use crate::db::{Change, Db};
 use crate::dispatch::dispatch;
@@ -9,6 +9,7 @@ use crate::error::Error;
 use crate::limits::Limits;
 use crate::reply::Reply;
 use crate::state::State;
+use crate::value::Value;
 
 pub struct Engine {
     state: State,
@@ -68,9 +69,9 @@ impl Engine {
             return Some(Error::new("ERR this client is still waiting for a reply").into());
         }
         let (reply, parking) = self.run(client, db, argv);
-        if let Some(Parking { keys, kind, deadline }) = parking {
-            let argv = argv.to_vec();
-            self.state.clients.waits.push(Wait { client, argv, db, keys, kind, deadline });
+        if let Some(Parking { keys, kind, deadline, rerun, pinned }) = parking {
+            let argv = [&argv[..argv.len() - pinned.len()], &pinned].concat();
+            self.state.clients.waits.push(Wait { client, argv, db, keys, kind, deadline, rerun });
             return None;
         }
         self.serve_parked_clients();
@@ -84,17 +85,32 @@ impl Engine {
 
     /// Moves the clock forwards, expiring keys and timing out waits. It never goes back.
     pub fn advance_to(&mut self, time: i64) {
+        // A group's reader can be served on the way, and must be at the right moment.
+        while self.state.clients.waits.iter().any(|wait| wait.rerun != Rerun::OnData)
+            && let Some(moment) = self.state.next_deadline().filter(|&moment| moment < time)
+        {
+            self.jump_to(moment);
+        }
+        self.jump_to(time);
+    }
+
+    fn jump_to(&mut self, time: i64) {
         let State { now, keyspace, clients, .. } = &mut self.state;
         *now = time.max(*now);
         for (db, database) in keyspace.iter_mut().enumerate() {
             while let Some(key) = database.expire_one(*now) {
                 clients.break_watches(db, &key);
+                clients.note_ready(&mut self.ready, db, &key, |wait| wait.is_roused_by(None));
             }
         }
         let is_due = |wait: &mut Wait| wait.deadline.is_some_and(|deadline| deadline <= *now);
         let mut timed_out: Vec<Wait> = clients.waits.extract_if(.., is_due).collect();
         timed_out.sort_by_key(|wait| wait.deadline);
         self.deliveries.extend(timed_out.iter().map(|wait| (wait.client, Wait::TIMED_OUT)));
+        for wait in clients.waits.iter().filter(|wait| wait.due().is_some_and(|due| due <= *now)) {
+            self.ready.push((wait.db, wait.keys[0].clone()));
+        }
+        self.serve_parked_clients();
     }
 
     fn run(&mut self, id: ClientId, db: usize, argv: &[Bytes]) -> (Reply, Option<Parking>) {
@@ -126,9 +142,8 @@ impl Engine {
             let (db, key) = self.ready.remove(0);
             let mut at = 0;
             while let Some(wait) = self.state.clients.waits.get(at) {
-                let holds_kind =
-                    || self.state.db(db).value(&key).is_some_and(|value| value.kind() == wait.kind);
-                if !(wait.is_for(db, &key) && holds_kind() && self.retry(at)) {
+                let kind = || self.state.db(db).value(&key).map(Value::kind);
+                if !(wait.is_for(db, &key) && wait.is_roused_by(kind()) && self.retry(at)) {
                     at += 1;
                 }
             }
@@ -140,7 +155,9 @@ impl Engine {
         let wait = self.state.clients.waits.remove(at);
         let (reply, parking) = self.run(wait.client, wait.db, &wait.argv);
         match &parking {
-            Some(_) => self.state.clients.waits.insert(at, wait),
+            Some(parking) => {
+                self.state.clients.waits.insert(at, Wait { rerun: parking.rerun, ..wait })
+            }
             None => self.deliveries.push((wait.client, reply)),
         }
         parking.is_none()

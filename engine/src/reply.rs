@@ -33,13 +33,17 @@ pub enum Shape {
     PairBag,
     /// Like `PairBag`, and a map in RESP3.
     Map,
+    /// Name, value, name, value, in a fixed order, and a map in RESP3 (XINFO).
+    Record,
+    /// Arrays of a name and a value. RESP3 opens them up into one map (XREAD).
+    Keyed,
 }
 
 impl Shape {
     /// If the order is not defined, how many neighbouring items belong together.
     pub fn unordered_by(self) -> Option<usize> {
         match self {
-            Shape::List | Shape::Pairs => None,
+            Shape::List | Shape::Pairs | Shape::Record | Shape::Keyed => None,
             Shape::Bag | Shape::Set => Some(1),
             Shape::PairBag | Shape::Map => Some(2),
         }

@@ -46,9 +46,10 @@ impl State {
         self.clients.wait(id)
     }
 
-    /// The next moment at which a key expires or a wait times out.
+    /// The next moment at which a key expires or a wait ends.
     pub fn next_deadline(&self) -> Option<i64> {
-        let timeouts = self.clients.waits.iter().filter_map(|wait| wait.deadline);
+        let timeouts =
+            self.clients.waits.iter().flat_map(|wait| [wait.deadline, wait.due()]).flatten();
         timeouts.chain(self.keyspace.next_deadline()).min()
     }
 

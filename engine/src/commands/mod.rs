@@ -12,6 +12,7 @@ mod list;
 mod sample;
 mod scan;
 mod set;
+mod stream;
 mod string;
 mod transactions;
 
@@ -30,6 +31,7 @@ const FAMILIES: &[(Family, &[Command])] = &[
     (Family::Set, set::COMMANDS),
     (Family::Hash, hash::COMMANDS),
     (Family::Hash, hash::expiry::COMMANDS),
+    (Family::Stream, stream::COMMANDS),
     (Family::Generic, keys::COMMANDS),
     (Family::Generic, expire::COMMANDS),
     (Family::Transactions, transactions::COMMANDS),

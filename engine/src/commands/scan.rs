@@ -4,6 +4,7 @@ use crate::args::Args;
 use crate::bytes::Bytes;
 use crate::error::{Error, Result, until_nul};
 use crate::glob;
+use crate::number::parse_unsigned;
 use crate::reply::Reply;
 use crate::value::Kind;
 
@@ -17,18 +18,8 @@ pub(super) struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
-    /// Reads a cursor as C's `strtoull` would, except that Redis refuses plain negative numbers.
     pub fn cursor(args: &mut Args) -> Result<u64> {
-        let word = until_nul(args.bytes()?);
-        let text = str::from_utf8(word).unwrap_or_default().trim_ascii_start();
-        let cursor = match (crate::number::parse_integer(word), text.strip_prefix('-')) {
-            (Some(number), _) => u64::try_from(number).ok(),
-            (None, Some(digits)) if !digits.starts_with('+') => {
-                digits.parse().ok().map(u64::wrapping_neg)
-            }
-            (None, _) => text.parse().ok(),
-        };
-        cursor.ok_or(Error::new("ERR invalid cursor"))
+        parse_unsigned(until_nul(args.bytes()?)).ok_or(Error::new("ERR invalid cursor"))
     }
 
     /// Reads the options for scanning a value of this kind, or the keyspace.

@@ -21,3 +21,15 @@ pub fn parse_integer(text: &[u8]) -> Option<i64> {
         number.checked_mul(10)?.checked_add(sign * i64::from(digit))
     })
 }
+
+/// Reads a number as C's `strtoull` would, except that Redis refuses plain negative numbers.
+pub(crate) fn parse_unsigned(word: &[u8]) -> Option<u64> {
+    if let Some(number) = parse_integer(word) {
+        return u64::try_from(number).ok();
+    }
+    let text = str::from_utf8(word).ok()?.trim_ascii_start();
+    match text.strip_prefix('-') {
+        Some(digits) if !digits.starts_with('+') => digits.parse().ok().map(u64::wrapping_neg),
+        _ => text.parse().ok(),
+    }
+}

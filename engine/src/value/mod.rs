@@ -4,6 +4,7 @@ mod hash;
 mod list;
 mod pack;
 mod set;
+pub mod stream;
 mod string;
 
 use std::rc::Rc;
@@ -14,6 +15,7 @@ pub use hash::Hash;
 pub(crate) use list::End;
 pub use list::List;
 pub use set::Set;
+pub use stream::Stream;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
@@ -21,6 +23,7 @@ pub enum Value {
     List(Rc<List>),
     Set(Rc<Set>),
     Hash(Rc<Hash>),
+    Stream(Rc<Stream>),
 }
 
 /// The types that TYPE tells apart.
@@ -78,6 +81,7 @@ impl Value {
             Value::List(list) => &**list,
             Value::Set(set) => &**set,
             Value::Hash(hash) => &**hash,
+            Value::Stream(stream) => &**stream,
         }
     }
 

@@ -195,6 +195,15 @@ impl Item<'_> {
     }
 }
 
+impl Items<'_> {
+    /// Takes the last `count` items off.
+    pub fn split_back(&mut self, count: usize) -> Self {
+        let all = self.0;
+        self.by_ref().rev().take(count).for_each(drop);
+        Items(&all[self.0.len()..])
+    }
+}
+
 impl<'a> Iterator for Items<'a> {
     type Item = Item<'a>;
 

@@ -1,0 +1,205 @@
+//! The entries of a stream, in order of ID, and the counters that outlive them.
+
+use std::collections::VecDeque;
+use std::ops::RangeInclusive;
+
+use super::Id;
+use super::node::{Entry, Node};
+use crate::bytes::Bytes;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Log {
+    nodes: VecDeque<Node>,
+    len: usize,
+    size: usize,
+    /// The highest ID ever given out.
+    pub(crate) last_id: Id,
+    /// The highest ID that was deleted singly. Trimming leaves no hole, so it does not count.
+    pub(crate) max_deleted_id: Id,
+    pub(crate) entries_added: i64,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Threshold {
+    MaxLen(usize),
+    MinId(Id),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Trim {
+    pub threshold: Threshold,
+    pub whole_nodes_only: bool,
+    /// It stops before a node that would take it past this many entries.
+    pub limit: usize,
+}
+
+impl Log {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = Entry<'_>> {
+        self.nodes.iter().flat_map(Node::entries)
+    }
+
+    /// The entries with these IDs, oldest first.
+    pub fn range(&self, ids: RangeInclusive<Id>) -> impl Iterator<Item = Entry<'_>> {
+        let (start, end) = ids.into_inner();
+        let entries = self.nodes.range(self.node_from(start)..).flat_map(Node::entries);
+        entries.skip_while(move |entry| entry.id < start).take_while(move |entry| entry.id <= end)
+    }
+
+    /// The entries with these IDs, newest first.
+    pub fn range_backwards(&self, ids: RangeInclusive<Id>) -> impl Iterator<Item = Entry<'_>> {
+        let (start, end) = ids.into_inner();
+        let nodes = self.nodes.range(..self.nodes.partition_point(|node| node.first_id <= end));
+        let entries = nodes.flat_map(Node::entries).rev();
+        entries.skip_while(move |entry| entry.id > end).take_while(move |entry| entry.id >= start)
+    }
+
+    pub(crate) fn after(&self, id: Id) -> impl Iterator<Item = Entry<'_>> {
+        id.next().into_iter().flat_map(|start| self.range(start..=Id::MAX))
+    }
+
+    pub(crate) fn get(&self, id: Id) -> Option<Entry<'_>> {
+        self.range(id..=id).next()
+    }
+
+    pub(crate) fn contains(&self, id: Id) -> bool {
+        self.get(id).is_some()
+    }
+
+    /// The ID of the oldest entry, or 0-0.
+    pub(crate) fn first_id(&self) -> Id {
+        self.iter().next().map_or(Id::MIN, |entry| entry.id)
+    }
+
+    pub(super) fn weight(&self) -> usize {
+        self.size + self.nodes.len() * size_of::<Node>() * 2
+    }
+
+    /// Adds an entry whose ID is above `last_id`.
+    pub(crate) fn append(&mut self, id: Id, fields: &[[Bytes; 2]]) {
+        let mut node = match self.nodes.pop_back_if(|node| node.has_room(fields)) {
+            Some(node) => {
+                self.size -= node.size();
+                node
+            }
+            None => {
+                self.nodes.back_mut().map(Node::shrink);
+                Node::new(id, fields)
+            }
+        };
+        node.push(id, fields);
+        self.size += node.size();
+        self.nodes.push_back(node);
+        self.len += 1;
+        self.last_id = id;
+        self.entries_added = self.entries_added.wrapping_add(1);
+    }
+
+    pub(super) fn delete(&mut self, id: Id) -> bool {
+        let Some(Entry { slot, .. }) = self.get(id) else { return false };
+        let at = self.node_from(id);
+        self.nodes[at].delete(slot);
+        self.len -= 1;
+        self.max_deleted_id = self.max_deleted_id.max(id);
+        if self.nodes[at].len() == 0 {
+            self.remove_node(at);
+        }
+        true
+    }
+
+    /// Removes old entries and counts them. If there is a `release`, each must pass it to go.
+    pub(super) fn trim(
+        &mut self,
+        trim: Trim,
+        mut release: Option<impl FnMut(Id) -> bool>,
+    ) -> usize {
+        let (before, mut at) = (self.len, 0);
+        while let Some(node) = self.nodes.get_mut(at) {
+            let is_all_old = match trim.threshold {
+                Threshold::MaxLen(max) if self.len <= max => break,
+                Threshold::MaxLen(max) => self.len - node.len() >= max,
+                Threshold::MinId(min) => node.last_id < min,
+            };
+            if before - self.len + node.len() > trim.limit {
+                break;
+            }
+            if is_all_old && release.is_none() {
+                self.remove_node(at);
+                continue;
+            }
+            if trim.whole_nodes_only && release.is_none() {
+                break;
+            }
+            node.delete_while(|id| {
+                let is_old = match trim.threshold {
+                    Threshold::MaxLen(max) => self.len > max,
+                    Threshold::MinId(min) => id < min,
+                };
+                let goes = is_old && release.as_mut().is_none_or(|release| release(id));
+                self.len -= usize::from(goes);
+                is_old.then_some(goes)
+            });
+            match (is_all_old, node.len()) {
+                (false, _) => break,
+                (true, 0) => self.remove_node(at),
+                (true, _) => at += 1,
+            }
+        }
+        before - self.len
+    }
+
+    fn remove_node(&mut self, at: usize) {
+        if let Some(node) = self.nodes.remove(at) {
+            self.len -= node.len();
+            self.size -= node.size();
+        }
+    }
+
+    /// The first node that may hold this ID or a higher one.
+    fn node_from(&self, id: Id) -> usize {
+        self.nodes.partition_point(|node| node.last_id < id)
+    }
+
+    /// Whether an entry from this ID on has been deleted, which spoils any count across it.
+    pub(super) fn has_holes_from(&self, id: Id) -> bool {
+        !self.is_empty() && self.max_deleted_id != Id::MIN && id <= self.max_deleted_id
+    }
+
+    /// How many entries had been added when this ID was, in the cases where that can be known.
+    pub(super) fn added_up_to(&self, id: Id, first_id: Id) -> Option<i64> {
+        if self.entries_added == 0 || self.is_empty() && id <= self.last_id {
+            return Some(self.entries_added);
+        }
+        if id != Id::MIN && id < self.max_deleted_id || id > self.last_id {
+            return None;
+        }
+        if id == self.last_id {
+            return Some(self.entries_added);
+        }
+        let gone = self.entries_added.wrapping_sub(self.len as i64);
+        let is_known = id <= first_id && !self.has_holes_from(first_id);
+        is_known.then_some(gone.wrapping_add((id == first_id).into()))
+    }
+
+    /// The keys and the nodes of the radix tree in which Redis would find these nodes.
+    pub(crate) fn radix_tree(&self) -> (usize, usize) {
+        let keys: Vec<_> = self.nodes.iter().map(|n| n.first_id.number().to_be_bytes()).collect();
+        (keys.len(), radix_nodes(&keys, 0))
+    }
+}
+
+/// One node for each shared run of bytes, one for each fork, and one for each leaf.
+fn radix_nodes(keys: &[[u8; 16]], depth: usize) -> usize {
+    let (Some(first), Some(last), ..16) = (keys.first(), keys.last(), depth) else { return 1 };
+    1 + match (depth..16).take_while(|&at| first[at] == last[at]).count() {
+        0 => keys.chunk_by(|a, b| a[depth] == b[depth]).map(|k| radix_nodes(k, depth + 1)).sum(),
+        shared => radix_nodes(keys, depth + shared),
+    }
+}

@@ -1,0 +1,133 @@
+//! Streams: a log of entries, the groups that read it, and a memory of recent writes.
+
+mod dedup;
+mod group;
+mod id;
+mod log;
+mod node;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::{Kind, Stored, Typed, Value};
+use crate::bytes::Bytes;
+
+pub(crate) use dedup::{Dedup, Memory};
+pub(crate) use group::PENDING_WEIGHT;
+pub use group::{Consumer, Group, Pending};
+pub use id::Id;
+pub use log::Log;
+pub(crate) use log::{Threshold, Trim};
+pub use node::Entry;
+
+const GROUP_WEIGHT: usize = 2 * size_of::<Group>();
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Stream {
+    pub log: Log,
+    groups: BTreeMap<Bytes, Group>,
+    group_weight: usize,
+    pub(crate) dedup: Dedup,
+}
+
+/// What deleting an entry does about the groups that still need it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum References {
+    /// KEEPREF: it goes, and stays pending.
+    #[default]
+    Keep,
+    /// DELREF: it goes, and is no longer pending.
+    Delete,
+    /// ACKED: it stays.
+    Respect,
+}
+
+impl Stream {
+    pub fn groups(&self) -> &BTreeMap<Bytes, Group> {
+        &self.groups
+    }
+
+    /// Returns whether the name was free.
+    pub(crate) fn add_group(&mut self, name: &Bytes, group: Group) -> bool {
+        let is_free = !self.groups.contains_key(name);
+        if is_free {
+            self.group_weight += GROUP_WEIGHT + name.weight() + group.weight();
+            self.groups.insert(name.clone(), group);
+        }
+        is_free
+    }
+
+    pub(crate) fn remove_group(&mut self, name: &Bytes) -> bool {
+        let Some(group) = self.groups.remove(name) else { return false };
+        self.group_weight -= GROUP_WEIGHT + name.weight() + group.weight();
+        true
+    }
+
+    pub(crate) fn edit_group<R>(
+        &mut self,
+        name: &Bytes,
+        edit: impl FnOnce(&mut Group, &Log) -> R,
+    ) -> Option<R> {
+        let group = self.groups.get_mut(name)?;
+        self.group_weight -= group.weight();
+        let result = edit(group, &self.log);
+        self.group_weight += group.weight();
+        Some(result)
+    }
+
+    /// Says whether there was such an entry, or `None` if the groups keep it.
+    pub(crate) fn delete(&mut self, id: Id, references: References) -> Option<bool> {
+        let may_go = references.release(id, &mut self.groups, &mut self.group_weight);
+        may_go.then(|| self.log.delete(id))
+    }
+
+    pub(crate) fn trim(&mut self, trim: Trim, references: References) -> usize {
+        let release = |id| references.release(id, &mut self.groups, &mut self.group_weight);
+        self.log.trim(trim, (references != References::Keep).then_some(release))
+    }
+}
+
+impl References {
+    /// Lets go of an entry, and says whether it may now be deleted.
+    fn release(self, id: Id, groups: &mut BTreeMap<Bytes, Group>, weight: &mut usize) -> bool {
+        if self == References::Delete {
+            for group in groups.values_mut() {
+                *weight -= PENDING_WEIGHT * usize::from(group.acknowledge(id));
+            }
+        }
+        self != References::Respect || !groups.values().any(|group| group.needs(id))
+    }
+}
+
+impl Stored for Stream {
+    fn kind(&self) -> Kind {
+        Kind::Stream
+    }
+
+    fn encoding(&self, _: &Bytes) -> &'static str {
+        "stream"
+    }
+
+    fn weight(&self) -> usize {
+        size_of::<Self>() + self.log.weight() + self.group_weight + self.dedup.weight()
+    }
+
+    /// An empty stream stays, for the sake of its groups and its last ID.
+    fn is_spent(&self) -> bool {
+        false
+    }
+}
+
+impl Typed for Stream {
+    fn of(value: &Value) -> Option<&Self> {
+        if let Value::Stream(stream) = value { Some(stream) } else { None }
+    }
+
+    fn of_mut(value: &mut Value) -> Option<&mut Self> {
+        if let Value::Stream(stream) = value { Some(Rc::make_mut(stream)) } else { None }
+    }
+
+    fn into_value(self) -> Value {
+        Value::Stream(Rc::new(self))
+    }
+}
