@@ -2,6 +2,7 @@
 
 pub mod cli;
 pub mod lab;
+pub mod lesson;
 pub mod notation;
 pub mod resp;
 pub mod sandbox;

@@ -32,6 +32,22 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Text> {
     Ok(bytes)
 }
 
+/// The whole of a file that has to be UTF-8, or have a byte-order mark.
+pub fn read_text(path: &Path) -> Result<String, Text> {
+    String::from_utf8(read(path)?).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let (path, line) = (path.display(), 1 + memchr::memchr_iter(b'\n', valid).count());
+        text!(
+            "{path}:{line}: this is not UTF-8: save the file as UTF-8",
+            "{path}:{line}: 这不是 UTF-8 编码：请把文件另存为 UTF-8"
+        )
+    })
+}
+
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
 pub fn unreadable(path: &Path, error: &io::Error) -> Text {
     let path = path.display();
     text!("cannot read {path}: {error}", "无法读取 {path}：{error}")

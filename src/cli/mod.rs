@@ -1,9 +1,12 @@
 //! The command line. Each subcommand has a file; only this module prints, or opens users' files.
 
+mod check;
 mod console;
 mod events;
 mod files;
+mod lesson_file;
 mod output;
+mod program;
 mod run;
 mod session;
 
@@ -35,6 +38,8 @@ struct Cli {
 enum Command {
     /// Run command files, print each command with its reply, and check any => expectations
     Run(run::Args),
+    /// Prove lessons, and print only what is wrong with them
+    Check(check::Args),
 }
 
 /// How the program ends. The worst of several is their `max`.
@@ -53,6 +58,7 @@ pub fn main() -> ExitCode {
     let status = match &cli.command {
         None => piped(output, console),
         Some(Command::Run(args)) => run::run(args, output, console),
+        Some(Command::Check(args)) => check::run(args, console),
     };
     ExitCode::from(status as u8)
 }

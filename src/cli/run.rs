@@ -1,17 +1,17 @@
 //! `redlab run FILE...`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::Status;
 use super::console::Console;
 use super::output::{FormatFlags, Output};
 use super::session::Session;
+use super::{Status, files, lesson_file, program};
 use crate::lab::{Echo, Lab};
 use crate::notation::Canvas;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Command files, each run on an empty database; - is standard input
+    /// Command files, lessons or .rhai programs, each run on an empty database; - is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
@@ -34,9 +34,24 @@ pub fn run(args: &Args, outer: Option<Output>, console: &mut Console) -> Status 
             _ if at > 0 && output == transcript => console.put(b"\n:reset\n"),
             _ => {}
         }
-        let mut session = Session::new(Lab::new().with_history(), console, output);
-        session.run_file(file);
-        status = status.max(session.status);
+        status = status.max(run_one(file, output, console));
     }
     status
+}
+
+fn run_one(file: &Path, output: Output, console: &mut Console) -> Status {
+    if files::has_extension(file, "rhai") {
+        return program::run(file, output, console);
+    }
+    let mut session = Session::new(Lab::new().with_history(), console, output);
+    if lesson_file::names_a_lesson(file) {
+        let Some(lesson) = lesson_file::open_or_complain(file, session.console) else {
+            return Status::Unusable;
+        };
+        let records: Vec<_> = lesson.walkthrough().cloned().collect();
+        session.run_records(Path::new(&lesson.file), &records);
+    } else {
+        session.run_file(file);
+    }
+    session.status
 }

@@ -100,6 +100,12 @@ impl Lab {
         Lab { roster: self.roster.clone(), ..lab }
     }
 
+    /// Takes on another lab's data, clients and time. Unlike a new fork, it keeps its Lua machine.
+    pub fn become_copy_of(&mut self, other: &Lab) {
+        self.engine.restore(other.state().clone());
+        self.roster.clone_from(&other.roster);
+    }
+
     pub fn state(&self) -> &State {
         self.engine.state()
     }

@@ -1,6 +1,6 @@
 //! Between Rhai's values and Redis's, as a client library would do it.
 
-use redlab_engine::number::format_double;
+use redlab_engine::number::{format_double, parse_double, parse_integer};
 use redlab_engine::{Bytes, Reply};
 use rhai::{Array, Blob, Dynamic};
 
@@ -67,4 +67,12 @@ fn value(reply: &Reply) -> Dynamic {
         Reply::Nil | Reply::NilArray => Dynamic::UNIT,
         Reply::Array(_, items) => Dynamic::from_array(items.iter().map(value).collect()),
     }
+}
+
+/// The integer or float that a reply spells, and 0 if it spells none, as INCR reads a missing key.
+pub(super) fn number(value: Dynamic) -> Dynamic {
+    let words = to_arguments(&[value]).unwrap_or_default();
+    let [word] = &words[..] else { return Dynamic::ZERO };
+    let integer = parse_integer(word).map(Dynamic::from_int);
+    integer.or_else(|| parse_double(word).map(Dynamic::from_float)).unwrap_or(Dynamic::ZERO)
 }

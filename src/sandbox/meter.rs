@@ -51,6 +51,12 @@ impl Brake {
         self.0.spent.set(self.0.spent.get().saturating_add(operations));
     }
 
+    /// Gives part of a run a budget of its own: a closure that the host calls many times.
+    pub fn apart<T>(&self, part: impl FnOnce() -> Fallible<T>) -> Fallible<T> {
+        let spent = self.0.spent.replace(0);
+        part().inspect(|_| self.0.spent.set(spent))
+    }
+
     fn is_spent(&self) -> bool {
         self.0.spent.get() > MAX_OPERATIONS
     }

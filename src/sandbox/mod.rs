@@ -22,7 +22,7 @@ use redlab_engine::Bytes;
 use rhai::packages::{Package, StandardPackage};
 use rhai::{
     AST, Dynamic, EvalAltResult, FLOAT, FnPtr, FuncArgs, INT, ImmutableString, Module,
-    OptimizationLevel,
+    OptimizationLevel, Scope,
 };
 
 pub use convert::{from_bytes, from_reply, to_arguments};
@@ -37,18 +37,18 @@ pub const MAX_OPERATIONS: u64 = 100_000;
 const MAX_SOURCE_BYTES: usize = 64 << 10;
 /// Rhai adds up the strings and items of a whole value, however they are nested.
 const MAX_STRING_BYTES: usize = 8 << 10;
-const MAX_ITEMS: usize = 2_000;
+pub const MAX_ITEMS: usize = 2_000;
 const MAX_CALL_DEPTH: usize = 24;
 const MAX_NESTING: usize = 64;
 const MAX_VARIABLES: usize = 256;
 
 thread_local! {
     /// Building the standard library is nearly the whole cost of an engine, so all share one.
-    static LIBRARY: [Rc<Module>; 2] = [StandardPackage::new().as_shared_module(), no_clock().into()];
+    static LIBRARY: [Rc<Module>; 2] = [StandardPackage::new().as_shared_module(), additions().into()];
 }
 
-/// Disabling a symbol does not remove a function, so these are overridden.
-fn no_clock() -> Module {
+fn additions() -> Module {
+    // Disabling a symbol does not remove a function, so the clock's are overridden.
     let refuse = || -> Fallible<()> {
         Err(fail(crate::text!("a script cannot use the real clock", "脚本不能使用真实时钟")))
     };
@@ -56,12 +56,25 @@ fn no_clock() -> Module {
     module.set_native_fn("timestamp", refuse);
     module.set_native_fn("sleep", move |_: INT| refuse());
     module.set_native_fn("sleep", move |_: FLOAT| refuse());
+    module.set_native_fn("number", |value: Dynamic| Ok(convert::number(value)));
     module
 }
 
 /// A compiled script. It may run in any sandbox that registers the same commands.
 #[derive(Clone, Debug)]
 pub struct Program(Rc<AST>);
+
+impl Program {
+    /// The program's functions, without its statements.
+    pub fn functions(&self) -> Program {
+        Program(Rc::new(self.0.clone_functions_only()))
+    }
+
+    /// One program after another, sharing their variables and functions.
+    pub fn then(&self, next: &Program) -> Program {
+        Program(Rc::new(self.0.merge(&next.0)))
+    }
+}
 
 pub struct Sandbox {
     engine: rhai::Engine,
@@ -170,6 +183,11 @@ impl Sandbox {
     /// Runs a program from the top, with a fresh budget.
     pub fn run(&self, program: &Program) -> Result<Dynamic, Halt> {
         self.brake.metered(|| self.engine.eval_ast(&program.0))
+    }
+
+    /// Like [`Sandbox::run`], with these variables. Those that it declares are added to them.
+    pub fn run_in(&self, program: &Program, scope: &mut Scope) -> Result<(), Halt> {
+        self.brake.metered(|| self.engine.eval_ast_with_scope(scope, &program.0)).map(drop)
     }
 
     /// Calls a closure or function that the program handed to the host, with a fresh budget.

@@ -1,0 +1,86 @@
+//! Finding the lesson that a LESSON argument names: a built-in id, a Markdown file or a folder.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::console::Console;
+use super::files;
+use crate::lesson::{Fault, Lesson, MAIN_FILE, SUBFOLDERS, built_in_ids, is_lesson};
+use crate::text;
+use crate::text::Text;
+
+pub enum Unopened {
+    Unreadable(Text),
+    Faulty(Vec<Fault>),
+}
+
+/// For commands that also take other files. One that exists is never taken for a built-in id.
+pub fn names_a_lesson(name: &Path) -> bool {
+    let is_markdown_lesson =
+        || files::read(name).is_ok_and(|bytes| is_lesson(&String::from_utf8_lossy(&bytes)));
+    folder_of(name).is_some()
+        || files::has_extension(name, "md") && name.is_file() && is_markdown_lesson()
+        || !name.exists() && built_in_ids().iter().any(|id| name == Path::new(id))
+}
+
+pub fn open(name: &Path) -> Result<Lesson, Unopened> {
+    if let Some(folder) = folder_of(name) {
+        return open_folder(folder);
+    }
+    if let Some(lesson) = name.to_str().and_then(Lesson::built_in) {
+        return lesson.map_err(Unopened::Faulty);
+    }
+    if !name.is_file() {
+        let (name, ids) = (name.display(), built_in_ids().join(", "));
+        return Err(Unopened::Unreadable(text!(
+            "there is no lesson {name}: give a Markdown file, a folder with a {MAIN_FILE}, or one of {ids}",
+            "找不到课程 {name}：请给出 Markdown 文件、含有 {MAIN_FILE} 的文件夹，或下列之一：{ids}"
+        )));
+    }
+    let source = files::read_text(name).map_err(Unopened::Unreadable)?;
+    let id = name.file_stem().unwrap_or_default().to_string_lossy();
+    Lesson::parse(&name.display().to_string(), &id, &source).map_err(Unopened::Faulty)
+}
+
+pub fn open_or_complain(name: &Path, console: &mut Console) -> Option<Lesson> {
+    match open(name) {
+        Ok(lesson) => return Some(lesson),
+        Err(Unopened::Unreadable(cause)) => console.complain("", &cause),
+        Err(Unopened::Faulty(faults)) => {
+            faults.iter().for_each(|fault| console.complain("", &fault.message()));
+        }
+    }
+    None
+}
+
+fn folder_of(name: &Path) -> Option<&Path> {
+    let folder = if name.ends_with(MAIN_FILE) { name.parent()? } else { name };
+    folder.join(MAIN_FILE).is_file().then_some(folder)
+}
+
+fn open_folder(folder: &Path) -> Result<Lesson, Unopened> {
+    let source = files::read_text(&folder.join(MAIN_FILE)).map_err(Unopened::Unreadable)?;
+    let beside = read_beside(folder).map_err(Unopened::Unreadable)?;
+    let beside = beside.iter().map(|(path, text)| (path.as_path(), text.as_str()));
+    Lesson::from_folder(folder, &source, beside).map_err(Unopened::Faulty)
+}
+
+fn read_beside(folder: &Path) -> Result<Vec<(PathBuf, String)>, Text> {
+    let mut beside = Vec::new();
+    for subfolder in SUBFOLDERS.map(|name| folder.join(name)).iter().filter(|path| path.is_dir()) {
+        for path in entries(subfolder)?.into_iter().filter(|path| path.is_file()) {
+            let text = files::read_text(&path)?;
+            beside.push((path, text));
+        }
+    }
+    Ok(beside)
+}
+
+/// What a folder holds, in order, without hidden files such as `.DS_Store`.
+pub fn entries(folder: &Path) -> Result<Vec<PathBuf>, Text> {
+    let paths = fs::read_dir(folder).and_then(|all| all.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<PathBuf> = paths.map_err(|error| files::unreadable(folder, &error))?;
+    paths.retain(|path| path.file_name().is_some_and(|name| name.as_encoded_bytes()[0] != b'.'));
+    paths.sort();
+    Ok(paths)
+}

@@ -1,0 +1,29 @@
+//! `redlab run FILE.rhai`
+
+use std::path::Path;
+
+use super::console::Console;
+use super::output::Output;
+use super::{Status, files};
+use crate::lesson::{Fault, Told, run_program};
+use crate::text::Line;
+
+pub fn run(path: &Path, output: Output, console: &mut Console) -> Status {
+    let source = match files::read_text(path) {
+        Ok(source) => source,
+        Err(cause) => {
+            console.complain("", &cause);
+            return Status::Unusable;
+        }
+    };
+    // Rhai's callbacks must own what they use, so the program gets a console of its own.
+    console.flush();
+    let mut own = Console::new(console.lang);
+    let outcome = run_program(&source, move |told| match told {
+        Told::Event(event) => output.write(&mut own, event),
+        Told::Printed(words) => output.show(&mut own, &[Line::plain(words)]),
+    });
+    let Err(error) = outcome else { return Status::Held };
+    console.complain("", &Fault::in_script(&path.display().to_string(), error).message());
+    Status::Failed
+}

@@ -1,0 +1,156 @@
+//! What a fence's info string, such as `rhai exercise id=take cases=free,held`, says.
+
+use std::str::FromStr;
+
+use super::model::{Allowed, RaceShow};
+use crate::text;
+use crate::text::Text;
+
+pub(super) enum Fence {
+    /// Part of the prose.
+    Shown,
+    Redis {
+        given: bool,
+    },
+    Race,
+    Exercise(Declaration),
+    Checks {
+        hidden: bool,
+    },
+    Solution,
+    Wrong {
+        fails: String,
+    },
+}
+
+pub(super) struct Declaration {
+    pub id: String,
+    pub race: bool,
+    pub cases: Vec<String>,
+    pub points: Option<u32>,
+    pub allowed: Allowed,
+    pub alone: bool,
+}
+
+impl Fence {
+    pub fn parse(info: &str) -> Result<Fence, Text> {
+        let mut options = Options(info.split_whitespace().collect());
+        let fence = match options.first().to_ascii_lowercase().as_str() {
+            "redis" if options.flag("solution") => Fence::Solution,
+            "redis" if options.flag("wrong") => Fence::Wrong { fails: options.name("fails")? },
+            "redis" => Fence::Redis { given: options.flag("given") },
+            "race" => Fence::Race,
+            "rhai" if options.flag("exercise") => {
+                Fence::Exercise(declaration(&mut options, false)?)
+            }
+            "rhai" if options.flag("race") => Fence::Exercise(declaration(&mut options, true)?),
+            "rhai" if options.flag("checks") => Fence::Checks { hidden: options.flag("hidden") },
+            "rhai" => Fence::Shown,
+            // Shown as text, one of these would give a solution away.
+            language if options.flag("solution") || options.flag("hidden") => {
+                return Err(text!(
+                    "this fence's language must be redis or rhai, not \"{language}\"",
+                    "这个代码块的语言必须是 redis 或 rhai，不能是“{language}”"
+                ));
+            }
+            _ => return Ok(Fence::Shown),
+        };
+        options.finish(fence)
+    }
+}
+
+fn declaration(options: &mut Options, race: bool) -> Result<Declaration, Text> {
+    let mut allowed = Allowed::default();
+    for directive in options.list("allow") {
+        match directive.as_str() {
+            "sleep" => allowed.sleep = true,
+            "crash" => allowed.crash = true,
+            _ => {
+                return Err(text!(
+                    "allow= takes sleep and crash, not \"{directive}\"",
+                    "allow= 只能是 sleep 或 crash，不能是“{directive}”"
+                ));
+            }
+        }
+    }
+    Ok(Declaration {
+        id: options.name("id")?,
+        race,
+        cases: options.list("cases"),
+        points: options.number::<u16>("points")?.map(u32::from),
+        allowed,
+        alone: options.flag("alone") || race,
+    })
+}
+
+pub(super) fn race_show(body: &str, line: usize) -> Result<RaceShow, Text> {
+    let mut options = Options(body.split_whitespace().collect());
+    let show = RaceShow {
+        line,
+        scenario: checked_name("race", options.first())?,
+        clients: options.number("clients")?,
+        crashes: options.number("crashes")?,
+        stalls: options.number("stalls")?,
+    };
+    options.finish(show)
+}
+
+/// Ids and checks' names stand in file names, fences and column headings.
+pub(super) fn checked_name(what: &str, name: &str) -> Result<String, Text> {
+    if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)) {
+        return Err(text!(
+            "{what} needs a name of letters, digits, - and _, not \"{name}\"",
+            "{what} 需要一个由字母、数字、- 和 _ 组成的名字，不能是“{name}”"
+        ));
+    }
+    Ok(name.into())
+}
+
+pub(super) fn whole_number<T: FromStr>(key: &str, value: &str) -> Result<T, Text> {
+    value.parse().map_err(|_| {
+        text!("{key} must be a whole number, not \"{value}\"", "{key} 必须是整数，不能是“{value}”")
+    })
+}
+
+/// The words that nobody has asked for yet.
+struct Options<'a>(Vec<&'a str>);
+
+impl<'a> Options<'a> {
+    fn take(&mut self, read: impl Fn(&'a str) -> Option<&'a str>) -> Option<&'a str> {
+        let at = self.0.iter().position(|word| read(word).is_some())?;
+        read(self.0.remove(at))
+    }
+
+    fn first(&mut self) -> &'a str {
+        self.take(Some).unwrap_or_default()
+    }
+
+    fn flag(&mut self, flag: &str) -> bool {
+        self.take(|word| (word == flag).then_some(word)).is_some()
+    }
+
+    fn value(&mut self, key: &str) -> Option<&'a str> {
+        self.take(|word| word.strip_prefix(key)?.strip_prefix('='))
+    }
+
+    fn name(&mut self, key: &str) -> Result<String, Text> {
+        checked_name(&format!("{key}="), self.value(key).unwrap_or_default())
+    }
+
+    fn list(&mut self, key: &str) -> Vec<String> {
+        self.value(key).unwrap_or_default().split_terminator(',').map(Into::into).collect()
+    }
+
+    fn number<T: FromStr>(&mut self, key: &str) -> Result<Option<T>, Text> {
+        self.value(key).map(|value| whole_number(key, value)).transpose()
+    }
+
+    fn finish<T>(self, result: T) -> Result<T, Text> {
+        match self.0.first() {
+            None => Ok(result),
+            Some(word) => {
+                Err(text!("this fence has no option \"{word}\"", "这个代码块没有“{word}”这个选项"))
+            }
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! A student's commands, cut into tries.
+
+use std::iter::repeat_n;
+use std::rc::Rc;
+
+use redlab_engine::{Bytes, Command, Family, commands};
+
+use crate::notation::{self, Action, Directive, Record};
+
+/// The commands that are run of one answer, counting each repetition.
+pub(super) const MAX_COMMANDS: usize = 10_000;
+
+/// An answer, ready to be judged for any number of exercises.
+#[derive(Clone)]
+pub struct Answer {
+    /// Never empty.
+    pub(super) tries: Vec<Try>,
+    /// It has more than [`MAX_COMMANDS`], and the rest are left out.
+    pub(super) is_cut: bool,
+}
+
+/// What stands between two flushes.
+pub(super) type Try = Rc<[Rc<Act>]>;
+
+/// One run of a command, a directive, or a line that could not be read.
+pub(super) struct Act {
+    pub record: Record,
+    pub command: Option<&'static Command>,
+}
+
+impl Answer {
+    /// Expectations are ignored, and an `:undo` takes back the record before it.
+    pub fn new(records: impl IntoIterator<Item = Record>) -> Self {
+        let (mut tries, mut acts) = (Vec::<Try>::new(), Vec::<Rc<Act>>::new());
+        let mut room = MAX_COMMANDS;
+        let mut is_cut = false;
+        for record in without_undone(records) {
+            let (act, repeat) = Act::new(record);
+            if act.ends_a_try() && room > 0 {
+                // Redis keeps its scripts through a flush.
+                let loads: Vec<_> =
+                    acts.iter().filter(|act| act.is("SCRIPT LOAD")).cloned().collect();
+                room = room.saturating_sub(1 + loads.len());
+                tries.push(std::mem::replace(&mut acts, loads).into());
+            } else {
+                is_cut |= repeat > room;
+                acts.extend(repeat_n(Rc::new(act), repeat.min(room)));
+                room = room.saturating_sub(repeat);
+            }
+        }
+        tries.retain(|acts| !acts.is_empty());
+        if !acts.is_empty() || tries.is_empty() {
+            tries.push(acts.into());
+        }
+        Answer { tries, is_cut }
+    }
+
+    /// Reads a file of nothing but commands.
+    pub fn parse(text: &[u8]) -> Self {
+        Answer::new(notation::parse(text))
+    }
+}
+
+fn without_undone(records: impl IntoIterator<Item = Record>) -> Vec<Record> {
+    let mut kept = Vec::new();
+    for record in records {
+        match record.action {
+            Action::Directive(Directive::Undo) => drop(kept.pop()),
+            Action::Directive(Directive::Request(_)) | Action::Delivery => {}
+            _ => kept.push(record),
+        }
+    }
+    kept
+}
+
+impl Act {
+    fn new(mut record: Record) -> (Act, usize) {
+        let Action::Command { repeat } = &mut record.action else {
+            return (Act { record, command: None }, 1);
+        };
+        let repeat = std::mem::replace(repeat, 1) as usize;
+        (Act { command: commands::find(&record.argv).ok(), record }, repeat)
+    }
+
+    pub fn is(&self, name: &str) -> bool {
+        self.command.is_some_and(|command| command.name.eq_ignore_ascii_case(name))
+    }
+
+    pub fn is_script(&self) -> bool {
+        self.command.is_some_and(|command| command.family == Family::Scripting)
+    }
+
+    /// Whether the keys can differ after it.
+    pub fn may_write(&self) -> bool {
+        let is_directive = matches!(self.record.action, Action::Directive(_));
+        self.command.map_or(is_directive, |command| command.writes)
+            || self.is_script()
+            || self.is("EXEC")
+    }
+
+    pub fn mentions(&self, key: &Bytes) -> bool {
+        let words = self.record.argv.get(1..).unwrap_or_default();
+        let in_script = |script: &Bytes| memchr::memmem::find(script, key).is_some();
+        words.contains(key) || self.is_script() && words.iter().any(in_script)
+    }
+
+    fn ends_a_try(&self) -> bool {
+        let is_mode =
+            |word: &[u8]| [&b"SYNC"[..], b"ASYNC"].contains(&&word.to_ascii_uppercase()[..]);
+        let is_flush = (self.is("FLUSHALL") || self.is("FLUSHDB"))
+            && match &self.record.argv[1..] {
+                [mode] => is_mode(mode),
+                modes => modes.is_empty(),
+            };
+        is_flush || matches!(self.record.action, Action::Directive(Directive::Reset(_)))
+    }
+}

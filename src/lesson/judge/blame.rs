@@ -1,0 +1,138 @@
+//! From a failed test to the student's line, and the slips that are likely to have caused it.
+
+use redlab_engine::Bytes;
+
+use super::answer::Act;
+use super::stage::Trial;
+use super::value::{shown, shown_key};
+use super::verdict::Suspect;
+use crate::notation::Action;
+use crate::text;
+use crate::text::Text;
+
+const MAX_NOTES: usize = 3;
+/// No longer word is taken for a key that was misspelt.
+const MAX_KEY: usize = 128;
+
+pub(super) struct Inquiry<'a> {
+    pub trial: &'a Trial,
+    /// The keys of all the lesson's exercises, which are no misspellings.
+    pub lesson_keys: &'a [Bytes],
+}
+
+impl Inquiry<'_> {
+    /// The line to look at, and notes.
+    pub fn blame(&self, suspect: &Suspect) -> (Option<usize>, Vec<Text>) {
+        let keys = match suspect {
+            Suspect::Key(key) => std::slice::from_ref(key),
+            _ => &self.trial.keys,
+        };
+        let concerns = |act: &Act| keys.iter().any(|key| act.mentions(key));
+        let last = |wanted: &dyn Fn(&Act) -> bool| {
+            self.acts().rev().find(|(_, act)| concerns(act) && wanted(act))
+        };
+        let mut notes = Vec::new();
+        let line = match suspect {
+            Suspect::Line(line) => Some(*line),
+            Suspect::Read => last(&|act| !act.may_write() || act.is_script()).map(|(at, act)| {
+                notes.extend(self.reply_of(at, act));
+                act.record.line
+            }),
+            _ => last(&Act::may_write).or(last(&|_| true)).map(|(_, act)| act.record.line),
+        };
+        let misspelt: Vec<_> =
+            keys.iter().take(MAX_NOTES).filter_map(|key| self.near_miss(key)).collect();
+        let line = line.or(misspelt.first().map(|(line, _)| *line));
+        notes.extend(misspelt.into_iter().map(|(_, note)| note));
+        let slips = self.acts().rev().filter_map(|(at, act)| self.slip(at, act, keys));
+        notes.extend(slips.take(MAX_NOTES));
+        notes.dedup();
+        notes.truncate(MAX_NOTES);
+        (line, notes)
+    }
+
+    fn acts(&self) -> impl DoubleEndedIterator<Item = (usize, &Act)> {
+        self.trial.acts.iter().map(|act| &**act).enumerate()
+    }
+
+    fn reply_of(&self, at: usize, act: &Act) -> Option<Text> {
+        let heard =
+            self.trial.heard.iter().find(|heard| heard.act == at && !heard.reply.is_error())?;
+        let (line, reply) = (act.record.line, shown(&heard.reply));
+        Some(text!("line {line} got {reply}", "第 {line} 行得到的是 {reply}"))
+    }
+
+    /// A key that the answer uses where it probably meant `key`.
+    fn near_miss(&self, key: &Bytes) -> Option<(usize, Text)> {
+        if self.acts().any(|(_, act)| act.mentions(key)) {
+            return None;
+        }
+        let wanted = folded(key);
+        let named = self.acts().filter_map(|(_, act)| {
+            Some((act.record.line, act.record.argv.get(if act.is_script() { 3 } else { 1 })?))
+        });
+        let strangers =
+            named.filter(|(_, word)| word.len() <= MAX_KEY && !self.lesson_keys.contains(word));
+        let near = strangers
+            .filter_map(|(line, word)| Some((distance(&folded(word), &wanted)?, line, word)));
+        let (_, line, word) = near.min()?;
+        let (word, key) = (shown_key(word), shown_key(key));
+        let note = text!(
+            "line {line} uses the key {word}, but the task's key is {key}",
+            "第 {line} 行用的键是 {word}，而题目要求的是 {key}"
+        );
+        Some((line, note))
+    }
+
+    /// What is wrong with a line that concerns these keys, if it shows.
+    fn slip(&self, at: usize, act: &Act, keys: &[Bytes]) -> Option<Text> {
+        let line = act.record.line;
+        if let Action::Unreadable(cause) = &act.record.action {
+            return Some(
+                text!("line {line} could not be read: {cause}", "第 {line} 行无法解析：{cause}"; cause),
+            );
+        }
+        if !self.trial.allowed.admits(&act.record.action) {
+            return Some(text!(
+                "the directive on line {line} does not count in this exercise",
+                "第 {line} 行的指令在这道练习里不起作用"
+            ));
+        }
+        if act.is("SELECT") && act.record.argv.get(1).is_some_and(|index| **index != *b"0") {
+            return Some(text!(
+                "line {line} selects another database",
+                "第 {line} 行切换到了别的数据库"
+            ));
+        }
+        if !keys.iter().any(|key| act.mentions(key)) {
+            return None;
+        }
+        match self.trial.heard.iter().find(|heard| heard.act == at).map(|heard| &heard.reply) {
+            Some(reply) if reply.is_error() => {
+                let error = shown(reply);
+                Some(text!("line {line} failed: {error}", "第 {line} 行执行失败：{error}"))
+            }
+            None if act.command.is_some() => Some(text!(
+                "line {line} never ran: is its transaction discarded, or its EXEC missing?",
+                "第 {line} 行没有真正执行：事务是被取消了，还是少了 EXEC？"
+            )),
+            _ if act.record.argv.iter().any(|word| str::from_utf8(word).is_err()) => Some(text!(
+                "line {line} holds bytes that are not UTF-8: was the file saved in another encoding?",
+                "第 {line} 行含有不是 UTF-8 的字节：文件是否以 GBK 等其他编码保存？"
+            )),
+            _ => None,
+        }
+    }
+}
+
+/// Without what students most often get wrong: letter case and punctuation.
+fn folded(key: &[u8]) -> String {
+    String::from_utf8_lossy(key).to_lowercase().replace(|c: char| !c.is_alphanumeric(), "")
+}
+
+/// `None` if the names are not alike.
+fn distance(word: &str, key: &str) -> Option<usize> {
+    let edits = strsim::osa_distance(word, key);
+    let (short, long) = if word.len() < key.len() { (word, key) } else { (key, word) };
+    (edits <= key.len() / 3 || short.len() >= 4 && long.contains(short)).then_some(edits)
+}

@@ -1,0 +1,137 @@
+//! The result of judging one answer to one exercise.
+
+use serde::{Deserialize, Serialize};
+
+use super::answer::MAX_COMMANDS;
+use super::playback::MAX_HEARD;
+use crate::lesson::model::Fault;
+use crate::text;
+use crate::text::Text;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Grade {
+    pub score: u32,
+    pub max_score: u32,
+    /// The same checks in the same order, whatever the answer.
+    pub checks: Vec<CheckResult>,
+    /// Why the score may be lower than the answer deserves. Someone should look.
+    pub trouble: Option<Trouble>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CheckResult {
+    pub name: String,
+    pub title: Text,
+    /// `None` for a condition, without which the exercise scores nothing.
+    pub points: Option<u32>,
+    pub hidden: bool,
+    pub failure: Option<Failure>,
+}
+
+/// A check's failure, on the first set-up where it fails.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    pub wanted: Text,
+    pub seen: Text,
+    pub why: Option<Text>,
+    /// Likely causes, such as a key with nearly the right name.
+    pub notes: Vec<Text>,
+    /// The answer's line that is most to blame.
+    pub line: Option<usize>,
+    pub case: Option<String>,
+    /// A transcript that makes the set-up. Followed by the answer, it reproduces the failure.
+    pub set_up: String,
+    /// Whether that is [`Judge::set_up`](super::Judge::set_up), which a student in `learn` sees.
+    pub is_first_set_up: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Trouble {
+    /// The backstop fired. Of all results, only this one depends on the machine.
+    Interrupted,
+    TooManyCommands,
+    TooManyReplies,
+    /// The author's checks failed on this answer.
+    Script(Fault),
+}
+
+impl Grade {
+    /// Adds up the checks. `points` are the exercise's own `points=`.
+    pub fn new(points: Option<u32>, checks: Vec<CheckResult>, trouble: Option<Trouble>) -> Self {
+        let has_points = checks.iter().any(|check| check.points.is_some());
+        let own = points.unwrap_or(u32::from(!has_points));
+        let worth = |check: &CheckResult| check.points.unwrap_or(0);
+        let max_score = own + checks.iter().map(worth).sum::<u32>();
+        let mut failed = checks.iter().filter(|check| !check.passed());
+        let lost = failed.try_fold(0, |lost, check| Some(lost + check.points?));
+        Grade { score: lost.map_or(0, |lost| max_score - lost), max_score, checks, trouble }
+    }
+
+    pub fn passed(&self) -> bool {
+        self.checks.iter().all(CheckResult::passed)
+    }
+
+    pub fn failures(&self) -> impl Iterator<Item = (&CheckResult, &Failure)> {
+        self.checks.iter().filter_map(|check| Some((check, check.failure.as_ref()?)))
+    }
+}
+
+impl CheckResult {
+    pub fn passed(&self) -> bool {
+        self.failure.is_none()
+    }
+}
+
+impl Failure {
+    /// Everything but the set-up, as a few short lines.
+    pub fn message(&self) -> Text {
+        let Failure { wanted, seen, .. } = self;
+        let mut lines = vec![text!("wanted: {wanted}", "期望：{wanted}"; wanted)];
+        lines.push(text!("seen: {seen}", "实际：{seen}"; seen));
+        lines.extend(match (self.line, &self.case) {
+            (Some(line), Some(case)) => Some(text!(
+                "where: line {line}, in the case \"{case}\"",
+                "位置：第 {line} 行，情形“{case}”"
+            )),
+            (Some(line), None) => Some(text!("where: line {line}", "位置：第 {line} 行")),
+            (None, Some(case)) => {
+                Some(text!("where: in the case \"{case}\"", "位置：情形“{case}”"))
+            }
+            (None, None) => None,
+        });
+        lines.extend(self.notes.iter().map(|note| text!("note: {note}", "注意：{note}"; note)));
+        lines.extend(self.why.iter().map(|why| text!("why: {why}", "原因：{why}"; why)));
+        Text::by_language(|lang| {
+            lines.iter().map(|line| line.get(lang)).collect::<Vec<_>>().join("\n")
+        })
+    }
+}
+
+impl Trouble {
+    pub fn message(&self) -> Text {
+        match self {
+            Trouble::Interrupted => {
+                text!("the answer ran out of time and was stopped", "答案运行超时，已被中止")
+            }
+            Trouble::TooManyCommands => text!(
+                "only the answer's first {MAX_COMMANDS} commands were run",
+                "只执行了答案的前 {MAX_COMMANDS} 条命令"
+            ),
+            Trouble::TooManyReplies => {
+                let limit = MAX_HEARD >> 20;
+                text!(
+                    "the answer was stopped after {limit} MiB of replies",
+                    "答案得到的回复超过 {limit} MiB，已被中止"
+                )
+            }
+            Trouble::Script(fault) => {
+                let fault = fault.message();
+                text!(
+                    "the lesson's checks failed on this answer: {fault}",
+                    "课程的检查脚本在这份答案上出错了：{fault}";
+                    fault
+                )
+            }
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Tests of what an answer ran and what it was told.
+
+use redlab_engine::{Reply, Shape, commands};
+use rhai::{Array, Dynamic, INT, Map};
+
+use super::answer::Act;
+use super::playback::Heard;
+use super::stage::{Shared, Trial};
+use super::value::{alike, number, shown, wanted};
+use super::verdict::{Place, Suspect, Verdict};
+use crate::lab::DEFAULT_CLIENT;
+use crate::sandbox::{Fallible, fail, from_bytes, from_reply};
+use crate::text;
+use crate::text::Text;
+
+pub(super) fn register(rhai: &mut rhai::Engine, stage: &Shared) {
+    let s = stage.clone();
+    rhai.register_fn("replied", move |value: Dynamic| replied(&s, &wanted(&value)?, is_or_wraps));
+    let s = stage.clone();
+    rhai.register_fn("replied_any_order", move |items: Array| {
+        replied(&s, &list(Shape::Bag, &items)?, alike)
+    });
+    let s = stage.clone();
+    rhai.register_fn("listed", move |members: Dynamic| replied(&s, &wanted(&members)?, lists));
+    let s = stage.clone();
+    rhai.register_fn("used", move |name: &str| -> Fallible<Verdict> {
+        Ok(match first_use(s.borrow_mut().trial()?, name)? {
+            Some(_) => Verdict::PASS,
+            None => {
+                let wanted = text!("the answer uses {name}", "答案用到了 {name}");
+                Verdict::fail(
+                    wanted,
+                    text!("no {name} ran", "没有成功执行过 {name}"),
+                    Suspect::Unknown,
+                )
+            }
+        })
+    });
+    let s = stage.clone();
+    rhai.register_fn("avoided", move |name: &str| -> Fallible<Verdict> {
+        Ok(first_use(s.borrow_mut().trial()?, name)?.map_or(Verdict::PASS, |line| {
+            let wanted = text!("the answer does without {name}", "答案不使用 {name}");
+            Verdict::fail(wanted, text!("it uses {name}", "答案用了 {name}"), Suspect::Line(line))
+        }))
+    });
+    let s = stage.clone();
+    rhai.register_fn("commands", move || -> Fallible<Array> {
+        let stage = &mut *s.borrow_mut();
+        let trial = stage.trial()?;
+        Ok(trial.heard.iter().map(|heard| described(&trial.acts[heard.act], heard)).collect())
+    });
+}
+
+fn list(shape: Shape, items: &Array) -> Fallible<Reply> {
+    Ok(Reply::Array(shape, items.iter().map(wanted).collect::<Fallible<_>>()?))
+}
+
+/// `MGET key` reads a key as well as `GET key` does.
+fn is_or_wraps(seen: &Reply, wanted: &Reply) -> bool {
+    alike(seen, wanted)
+        || matches!(seen, Reply::Array(_, items) if items.len() == 1 && alike(&items[0], wanted))
+}
+
+/// By the look of the items and not by the reply's shape, which a script's reply has lost.
+fn lists(seen: &Reply, wanted: &Reply) -> bool {
+    let (Reply::Array(_, items), Reply::Array(_, members)) = (seen, wanted) else { return false };
+    let with_score =
+        |(pair, member): (&[Reply], _)| alike(&pair[0], member) && number(&pair[1]).is_some();
+    alike(seen, wanted)
+        || items.len() == 2 * members.len() && items.chunks(2).zip(members).all(with_score)
+}
+
+fn replied(
+    stage: &Shared,
+    wanted: &Reply,
+    matches: fn(&Reply, &Reply) -> bool,
+) -> Fallible<Verdict> {
+    let stage = &mut *stage.borrow_mut();
+    let trial = stage.trial()?;
+    trial.notice(None, wanted);
+    let mut places: Vec<Place> = Vec::new();
+    for Heard { act, reply } in trial.heard.iter() {
+        let items = match reply {
+            Reply::Array(_, items) if trial.acts[*act].is_script() => items.as_slice(),
+            _ => &[],
+        };
+        let parts = [reply].into_iter().chain(items).enumerate();
+        places
+            .extend(parts.filter(|(_, part)| matches(part, wanted)).map(|(item, _)| (*act, item)));
+    }
+    if !places.is_empty() {
+        return Ok(Verdict::Pass(vec![places]));
+    }
+    let value = shown(wanted);
+    let wanted = text!("a command that replies {value}", "有一条命令返回 {value}");
+    Ok(Verdict::fail(wanted, no_such_reply(), Suspect::Read))
+}
+
+fn no_such_reply() -> Text {
+    text!("no command got this reply", "没有命令得到这样的回复")
+}
+
+/// The line on which the command first ran without an error.
+fn first_use(trial: &Trial, name: &str) -> Fallible<Option<usize>> {
+    if commands::find(&name.split(' ').collect::<Vec<_>>()).is_err() {
+        return Err(fail(text!("there is no command {name}", "没有 {name} 这条命令")));
+    }
+    let succeeded = trial.heard.iter().filter(|heard| !heard.reply.is_error());
+    Ok(succeeded
+        .map(|heard| &trial.acts[heard.act])
+        .find(|act| act.is(name))
+        .map(|act| act.record.line))
+}
+
+fn described(act: &Act, heard: &Heard) -> Dynamic {
+    let (name, args) =
+        act.record.argv.split_at(act.command.map_or(1, |command| command.name_words()));
+    let fields: [(&str, Dynamic); 6] = [
+        ("line", (act.record.line as INT).into()),
+        ("client", act.record.client.as_deref().unwrap_or(DEFAULT_CLIENT).into()),
+        ("name", from_bytes(&name.join(&b' ').to_ascii_uppercase())),
+        ("args", args.iter().map(|word| from_bytes(word)).collect()),
+        ("reply", from_reply(&heard.reply).unwrap_or_default()),
+        ("failed", heard.reply.is_error().into()),
+    ];
+    fields.into_iter().map(|(name, value)| (name.into(), value)).collect::<Map>().into()
+}

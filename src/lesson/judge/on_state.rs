@@ -1,0 +1,124 @@
+//! Tests of what an answer left behind.
+
+use redlab_engine::value::Kind;
+use redlab_engine::{Bytes, Error, Reply, Shape, commands};
+use rhai::{Array, Dynamic, INT};
+
+use super::stage::{Shared, Stage};
+use super::value::{alike, shown, shown_command, shown_key, wanted};
+use super::verdict::{Suspect, Verdict};
+use crate::sandbox::{Fallible, fail, to_arguments};
+use crate::text;
+use crate::text::Text;
+
+pub(super) fn register(rhai: &mut rhai::Engine, stage: &Shared) {
+    let s = stage.clone();
+    rhai.register_fn("holds", move |key: &str, value: Dynamic| {
+        holds(&mut s.borrow_mut(), key.into(), &wanted(&value)?)
+    });
+    let s = stage.clone();
+    rhai.register_fn("gives", move |command: Array, reply: Dynamic| {
+        gives(&mut s.borrow_mut(), to_arguments(&command)?, &wanted(&reply)?)
+    });
+    let s = stage.clone();
+    rhai.register_fn("expires_in", move |key: &str, seconds: INT| {
+        expires_in(&mut s.borrow_mut(), key.into(), seconds, seconds)
+    });
+    let s = stage.clone();
+    rhai.register_fn("expires_in", move |key: &str, least: INT, most: INT| {
+        expires_in(&mut s.borrow_mut(), key.into(), least, most)
+    });
+    let s = stage.clone();
+    rhai.register_fn("same", move |seen: Dynamic, value: Dynamic| -> Fallible<Verdict> {
+        let (seen, value) = (wanted(&seen)?, wanted(&value)?);
+        s.borrow_mut().trial()?.notice(None, &value);
+        Ok(match alike(&seen, &value) {
+            true => Verdict::PASS,
+            false => {
+                Verdict::fail(Text::same(shown(&value)), Text::same(shown(&seen)), Suspect::Unknown)
+            }
+        })
+    });
+}
+
+fn holds(stage: &mut Stage, key: Bytes, wanted: &Reply) -> Fallible<Verdict> {
+    stage.trial()?.notice(Some(&key), wanted);
+    let kind = stage.lab.state().db(stage.db()).value(&key).map(|value| value.kind());
+    let (reader, suits): (&[&str], _) = match kind {
+        None | Some(Kind::String) => (&["GET"], true),
+        Some(Kind::List) => (&["LRANGE", "0", "-1"], !is_map(wanted)),
+        Some(Kind::Set) => (&["SMEMBERS"], !is_map(wanted)),
+        Some(Kind::Hash) => (&["HGETALL"], is_map(wanted)),
+        Some(Kind::SortedSet) => (&["ZRANGE", "0", "-1", "WITHSCORES"], is_map(wanted)),
+        Some(Kind::Stream) => (&["XRANGE", "-", "+"], !is_map(wanted)),
+    };
+    let mut argv: Vec<Bytes> = reader.iter().map(|word| Bytes::from(*word)).collect();
+    argv.insert(1, key.clone());
+    let seen = stage.ask(argv);
+    // Redis keeps no empty collection.
+    let wants_none = matches!(wanted, Reply::Array(_, items) if items.is_empty());
+    if suits && alike(&seen, wanted) || wants_none && kind.is_none() {
+        return Ok(Verdict::PASS);
+    }
+    let (name, value, contents) = (shown_key(&key), shown(wanted), shown(&seen));
+    let wanted = match wanted {
+        Reply::Nil => text!("{name} does not exist", "{name} 不存在"),
+        _ => text!("{name} holds {value}", "{name} 的值是 {value}"),
+    };
+    let seen = match kind.map(Kind::name) {
+        None => no_such_key(),
+        Some("string") => text!("it holds {contents}", "它的值是 {contents}"),
+        Some(kind) => text!("it is a {kind}: {contents}", "它是 {kind} 类型：{contents}"),
+    };
+    Ok(Verdict::fail(wanted, seen, Suspect::Key(key)))
+}
+
+fn is_map(reply: &Reply) -> bool {
+    matches!(reply, Reply::Array(Shape::Map, _))
+}
+
+fn no_such_key() -> Text {
+    text!("there is no such key", "这个键不存在")
+}
+
+fn gives(stage: &mut Stage, argv: Vec<Bytes>, wanted: &Reply) -> Fallible<Verdict> {
+    let command = commands::find(&argv).ok();
+    let Some(words) = command.filter(|c| c.arity.allows(argv.len() - c.name_words())) else {
+        let command = shown_command(&argv);
+        return Err(fail(text!("{command} is not a valid command", "{command} 不是有效的命令")));
+    };
+    let key = argv.get(words.name_words()).cloned();
+    stage.trial()?.notice(key.as_ref(), wanted);
+    let seen = stage.ask(argv.clone());
+    if alike(&seen, wanted) {
+        return Ok(Verdict::PASS);
+    }
+    let (command, wanted, reply) = (shown_command(&argv), shown(wanted), shown(&seen));
+    let seen = match seen == Error::WRONG_TYPE.into() {
+        true => text!("the key holds another type", "这个键存的是别的类型"),
+        false => text!("it gives {reply}", "它返回 {reply}"),
+    };
+    let wanted = text!("{command} gives {wanted}", "{command} 返回 {wanted}");
+    Ok(Verdict::fail(wanted, seen, key.map_or(Suspect::Unknown, Suspect::Key)))
+}
+
+fn expires_in(stage: &mut Stage, key: Bytes, least: INT, most: INT) -> Fallible<Verdict> {
+    stage.trial()?.notice(Some(&key), &most.into());
+    let (db, now) = (stage.lab.state().db(stage.db()), stage.lab.now());
+    let left = db.deadline(&key).map(|deadline| (deadline - now) as f64 / 1000.0);
+    let seen = match left {
+        // Rounded, as TTL rounds it.
+        Some(left) if (least..=most).contains(&(left.round() as INT)) => return Ok(Verdict::PASS),
+        Some(left) => text!("it expires in {left} s", "它在 {left} 秒后过期"),
+        None if db.contains(&key) => text!("it has no expiry", "它没有过期时间"),
+        None => no_such_key(),
+    };
+    let name = shown_key(&key);
+    let wanted = match least == most {
+        true => text!("{name} expires in {most} s", "{name} 在 {most} 秒后过期"),
+        false => {
+            text!("{name} expires in {least} to {most} s", "{name} 在 {least} 到 {most} 秒后过期")
+        }
+    };
+    Ok(Verdict::fail(wanted, seen, Suspect::Key(key)))
+}

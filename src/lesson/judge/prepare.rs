@@ -1,0 +1,207 @@
+//! Everything about an exercise that does not depend on the answer: its compiled checks, and its
+//! set-ups, each built once and then copied.
+
+use std::rc::Rc;
+
+use redlab_engine::{Bytes, Reply, State};
+use rhai::{ImmutableString, Scope};
+
+use super::Judge;
+use super::answer::Try;
+use super::chance::Chance;
+use super::grade::CheckResult;
+use super::stage::{Builder, Interest, Role, Trial, exercise_limits};
+use super::verdict::Reached;
+use crate::lab::Lab;
+use crate::lesson::fence::checked_name;
+use crate::lesson::model::{Exercise, Fault, Script, lacks_a_language};
+use crate::sandbox::{Halt, Program};
+use crate::text;
+
+/// The set-ups of a case that draws random data.
+const SET_UPS: usize = 3;
+/// How many are looked at for one in which a wanted value differs.
+const CANDIDATES: usize = 24;
+
+pub(super) struct Prepared {
+    pub program: Program,
+    pub set_ups: Vec<SetUp>,
+    /// Each check once, none of them failed.
+    pub checks: Vec<CheckResult>,
+    /// The keys that the checks ask about, then the others of the set-ups.
+    pub keys: Rc<[Bytes]>,
+    pub untranslated: Vec<Fault>,
+}
+
+pub(super) struct SetUp {
+    pub case: Option<String>,
+    pub lab: Rc<Lab>,
+    pub variables: Scope<'static>,
+    pub transcript: String,
+    /// The names of the checks that it must reach.
+    pub checks: Vec<ImmutableString>,
+}
+
+impl Judge {
+    pub(super) fn prepare(
+        &self,
+        exercise: &Exercise,
+        set_up: &Script,
+        checks: &[Script],
+    ) -> Result<Prepared, Fault> {
+        let compile = |script: &Script| {
+            let program = self.sandbox.compile(&script.source, script.line);
+            program.map_err(|error| Fault::in_script(&self.file, error))
+        };
+        let builder = compile(set_up)?;
+        let mut program = builder.functions();
+        for script in checks {
+            program = program.then(&compile(script)?);
+        }
+        let (set_ups, results, keys, untranslated) = Default::default();
+        let mut prepared = Prepared { program, set_ups, checks: results, keys, untranslated };
+        let cases = exercise.cases.iter().map(|case| Some(case.as_str()));
+        for case in cases.chain(exercise.cases.is_empty().then_some(None)) {
+            self.add_case(&mut prepared, exercise, case, &builder, checks)?;
+        }
+        if prepared.checks.is_empty() {
+            let cause = text!(
+                "this exercise has no check: add a \"rhai checks\" fence",
+                "这道练习没有任何检查：请添加“rhai checks”代码块"
+            );
+            return Err(Fault::new(&self.file, exercise.line, cause));
+        }
+        Ok(prepared)
+    }
+
+    fn add_case(
+        &self,
+        prepared: &mut Prepared,
+        exercise: &Exercise,
+        case: Option<&str>,
+        builder: &Program,
+        scripts: &[Script],
+    ) -> Result<(), Fault> {
+        let mut chance = Chance::new(self.seed, &format!("{} {}", exercise.id, case.unwrap_or("")));
+        // The wanted values that every set-up so far agrees on. An answer could hard-code these.
+        let mut agreed: Vec<Option<Reply>> = Vec::new();
+        for nth in 0..CANDIDATES {
+            let mut set_up;
+            (set_up, chance) = self.build(builder, case, chance)?;
+            let (reached, interest) = self.rehearse(prepared, exercise, &set_up)?;
+            if nth == 0 {
+                agreed = interest.wanted.iter().cloned().map(Some).collect();
+            }
+            let differing = agreed.iter_mut().zip(&interest.wanted);
+            let news = differing.filter_map(|(old, new)| old.take_if(|old| old != new)).count();
+            if nth < SET_UPS || news > 0 {
+                for check in &reached {
+                    self.enrol(prepared, check, scripts)?;
+                }
+                prepared.add_keys(interest.keys, set_up.lab.state());
+                set_up.checks = reached.into_iter().map(|check| check.name).collect();
+                prepared.set_ups.push(set_up);
+            }
+            if !chance.next_set_up() || nth + 1 >= SET_UPS && agreed.iter().all(Option::is_none) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn build(
+        &self,
+        program: &Program,
+        case: Option<&str>,
+        chance: Chance,
+    ) -> Result<(SetUp, Chance), Fault> {
+        let mut stage = self.stage.borrow_mut();
+        stage.lab.become_copy_of(&Lab::new().with_limits(exercise_limits()));
+        stage.role = Role::SetUp(Builder { chance, transcript: String::new(), speaker: None });
+        drop(stage);
+        let mut scope = Scope::new();
+        scope.push_constant("CASE", ImmutableString::from(case.unwrap_or_default()));
+        self.sandbox.run_in(program, &mut scope).map_err(|halt| self.fault(halt))?;
+
+        let stage = &mut *self.stage.borrow_mut();
+        let Role::SetUp(Builder { chance, transcript, .. }) = std::mem::take(&mut stage.role)
+        else {
+            unreachable!("no script changes the role");
+        };
+        // The checks' client connects now, so that no answer can use up the room for it.
+        stage.ask(vec!["TIME".into()]);
+        // Plain copies, so that no closure carries one answer's values to the next.
+        let variables = scope.clone_visible();
+        let variables =
+            variables.iter().map(|(name, fixed, value)| (name.to_owned(), fixed, value)).collect();
+        let (case, lab) = (case.map(Into::into), Rc::new(stage.lab.fork()));
+        Ok((SetUp { case, lab, variables, transcript, checks: Vec::new() }, chance))
+    }
+
+    /// Runs the checks on an empty answer, to learn what they are.
+    fn rehearse(
+        &self,
+        prepared: &Prepared,
+        exercise: &Exercise,
+        set_up: &SetUp,
+    ) -> Result<(Vec<Reached>, Interest), Fault> {
+        let trial = Trial::new(set_up.lab.clone(), Try::default(), exercise.allowed, Rc::default());
+        let trial = Trial { interest: Some(Interest::default()), ..trial };
+        let (trial, outcome) = self.run(&prepared.program, set_up, trial);
+        outcome.map_err(|halt| self.fault(halt))?;
+        Ok((trial.reached, trial.interest.unwrap_or_default()))
+    }
+
+    fn enrol(
+        &self,
+        prepared: &mut Prepared,
+        check: &Reached,
+        scripts: &[Script],
+    ) -> Result<(), Fault> {
+        let fault = |cause| Fault::new(&self.file, check.line, cause);
+        let name = checked_name("check", &check.name).map_err(fault)?;
+        for words in [&check.title].into_iter().chain(&check.why) {
+            if self.bilingual && self.translated(words).is_none() {
+                prepared.untranslated.push(fault(lacks_a_language(words)));
+            }
+        }
+        let hidden =
+            scripts.iter().any(|script| script.hidden && script.lines().contains(&check.line));
+        match prepared.checks.iter().find(|known| known.name == name) {
+            Some(known) if (known.points, known.hidden) != (check.points, hidden) => {
+                Err(fault(text!(
+                    "the check {name} must have the same points, and be hidden or not, wherever it stands",
+                    "检查 {name} 每次出现时，分值和是否隐藏都必须一致"
+                )))
+            }
+            Some(_) => Ok(()),
+            None => {
+                let (title, points) = (self.text(&check.title), check.points);
+                prepared.checks.push(CheckResult { name, title, points, hidden, failure: None });
+                Ok(())
+            }
+        }
+    }
+
+    pub(super) fn fault(&self, halt: Halt) -> Fault {
+        match halt {
+            Halt::Failed(error) => Fault::in_script(&self.file, error),
+            Halt::Stopped => Fault::new(&self.file, 0, super::Trouble::Interrupted.message()),
+        }
+    }
+}
+
+impl Prepared {
+    fn add_keys(&mut self, asked_about: Vec<Bytes>, state: &State) {
+        /// Keys serve only to explain failures, so a set-up of thousands need not list them all.
+        const MAX_KEYS: usize = 64;
+        let built = (0..State::DATABASES).flat_map(|db| state.db(db).entries());
+        let mut keys = self.keys.to_vec();
+        for key in asked_about.iter().chain(built.map(|(key, _)| key).take(MAX_KEYS)) {
+            if !keys.contains(key) {
+                keys.push(key.clone());
+            }
+        }
+        self.keys = keys.into();
+    }
+}

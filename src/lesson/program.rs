@@ -1,0 +1,93 @@
+//! Client programs: Rhai that talks to a lab as an application would, with loops and branches.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use redlab_engine::{Bytes, Reply};
+
+use crate::lab::{Event, Lab};
+use crate::notation::{Action, Directive, Record, parse};
+use crate::sandbox::{Fallible, Halt, Sandbox, ScriptError, fail, from_reply};
+use crate::text;
+
+/// What a program's host is told as it runs.
+pub enum Told<'a> {
+    Event(&'a Event<'a>),
+    Printed(&'a str),
+}
+
+struct Client {
+    lab: Lab,
+    name: Option<String>,
+    tell: Box<dyn FnMut(Told)>,
+}
+
+/// Runs a program in an empty lab.
+pub fn run_program(source: &str, tell: impl FnMut(Told) + 'static) -> Result<(), ScriptError> {
+    let client =
+        Rc::new(RefCell::new(Client { lab: Lab::new(), name: None, tell: Box::new(tell) }));
+    let mut sandbox = Sandbox::new();
+    let c = client.clone();
+    sandbox
+        .register_command("redis", move |argv, line| from_reply(&c.borrow_mut().call(argv, line)?));
+    let rhai = sandbox.rhai();
+    let c = client.clone();
+    rhai.register_fn("advance", move |duration: &str| -> Fallible<()> {
+        let Client { lab, tell, .. } = &mut *c.borrow_mut();
+        lab.run(&sleep(duration)?, &mut |event| tell(Told::Event(&event)));
+        Ok(())
+    });
+    let c = client.clone();
+    rhai.register_fn("now", move || c.borrow().lab.now());
+    let c = client.clone();
+    rhai.register_fn("client", move |name: &str| {
+        client_name(name).map(|name| c.borrow_mut().name = Some(name))
+    });
+    rhai.on_print(move |words| (client.borrow_mut().tell)(Told::Printed(words)));
+    match sandbox.run(&sandbox.compile(source, 1)?) {
+        Err(Halt::Failed(error)) => Err(error),
+        _ => Ok(()),
+    }
+}
+
+impl Client {
+    /// A program does one thing at a time, so only a timeout can end a wait.
+    fn call(&mut self, argv: Vec<Bytes>, line: usize) -> Fallible<Reply> {
+        let record = Record { client: self.name.clone(), ..Record::command(line, argv) };
+        let mut outcome = None;
+        let mut observe = |event: Event| {
+            (self.tell)(Told::Event(&event));
+            match event {
+                Event::Replied(_, reply) | Event::Delivered { reply, .. } => {
+                    outcome.get_or_insert(Ok(reply));
+                }
+                Event::Problem { cause, .. } => outcome = Some(Err(cause)),
+                _ => {}
+            }
+        };
+        self.lab.run(&record, &mut observe);
+        self.lab.finish(&mut observe);
+        let endless = || Err(text!("this command would wait for ever", "这条命令会永远等下去"));
+        outcome.unwrap_or_else(endless).map_err(fail)
+    }
+}
+
+/// The `:sleep` that `advance(duration)` stands for.
+pub(super) fn sleep(duration: &str) -> Fallible<Record> {
+    let is_sleep =
+        |record: &Record| matches!(record.action, Action::Directive(Directive::Sleep(_)));
+    parse(format!(":sleep {duration}").as_bytes()).pop().filter(is_sleep).ok_or_else(|| {
+        fail(text!(
+            "\"{duration}\" is not a duration such as 250ms, 10s or 2h",
+            "“{duration}”不是有效的时长，应写成 250ms、10s、2h 这样"
+        ))
+    })
+}
+
+/// The name, if it can stand in a prompt.
+pub(super) fn client_name(name: &str) -> Fallible<String> {
+    let named = parse(format!("{name}> PING").as_bytes()).pop().and_then(|record| record.client);
+    named.ok_or_else(|| {
+        fail(text!("a client cannot be named \"{name}\"", "客户端不能命名为“{name}”"))
+    })
+}
