@@ -30,6 +30,7 @@ pub struct Lesson {
 }
 
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "a lesson has only a handful")]
 pub enum Section {
     /// The text before the first `##` has the lesson's title.
     Walkthrough {

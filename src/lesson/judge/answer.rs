@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use redlab_engine::{Bytes, Command, Family, commands};
 
-use crate::notation::{self, Action, Directive, Record};
+use crate::notation::{self, Action, Directive, Record, Request};
 
 /// The commands that are run of one answer, counting each repetition.
 pub(super) const MAX_COMMANDS: usize = 10_000;
@@ -34,7 +34,7 @@ impl Answer {
         let (mut tries, mut acts) = (Vec::<Try>::new(), Vec::<Rc<Act>>::new());
         let mut room = MAX_COMMANDS;
         let mut is_cut = false;
-        for record in without_undone(records) {
+        for record in what_counts(records) {
             let (act, repeat) = Act::new(record);
             if act.ends_a_try() && room > 0 {
                 // Redis keeps its scripts through a flush.
@@ -61,11 +61,15 @@ impl Answer {
     }
 }
 
-fn without_undone(records: impl IntoIterator<Item = Record>) -> Vec<Record> {
+fn what_counts(records: impl IntoIterator<Item = Record>) -> Vec<Record> {
     let mut kept = Vec::new();
     for record in records {
         match record.action {
             Action::Directive(Directive::Undo) => drop(kept.pop()),
+            // In a pasted terminal, what follows `exit` was typed on a new connection.
+            Action::Directive(Directive::Request(Request::Exit)) => {
+                kept.push(Record::command(record.line, vec!["RESET".into()]));
+            }
             Action::Directive(Directive::Request(_)) | Action::Delivery => {}
             _ => kept.push(record),
         }
