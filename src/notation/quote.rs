@@ -42,10 +42,22 @@ pub(super) fn is_command_name(word: &[u8]) -> bool {
 /// Whether text can be printed as it is.
 #[inline]
 pub(super) fn is_presentable(text: &[u8]) -> bool {
-    // No early exit, so that it is compiled to vector instructions.
-    text.iter().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~'))
+    is_plain_ascii(text)
         || str::from_utf8(text)
             .is_ok_and(|text| text.chars().all(|c| is_shown(c) || matches!(c, '\n' | '\t')))
+}
+
+#[inline]
+fn is_plain_ascii(text: &[u8]) -> bool {
+    // A fixed size and no early exit make this a few vector instructions.
+    let is_plain =
+        |bytes: &[u8]| bytes.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+    match text.last_chunk::<8>() {
+        Some(last) => {
+            text.as_chunks::<8>().0.iter().fold(is_plain(last), |all, chunk| all & is_plain(chunk))
+        }
+        None => is_plain(text),
+    }
 }
 
 /// False for controls, and for characters that are invisible or reorder their neighbours.

@@ -40,34 +40,72 @@ impl Word {
 
 /// The words of `line` from byte `at` on.
 #[inline]
-pub fn words(line: &[u8], mut at: usize) -> impl Iterator<Item = Word> {
-    std::iter::from_fn(move || {
-        let start = skip_spaces(line, at);
-        (start < line.len()).then(|| {
-            let quoting;
-            (at, quoting) = word_end(line, start);
-            Word { span: start..at, quoting }
-        })
-    })
+pub fn words(line: &[u8], at: usize) -> impl Iterator<Item = Word> {
+    Words { line, at }
+}
+
+struct Words<'a> {
+    line: &'a [u8],
+    at: usize,
+}
+
+impl Iterator for Words<'_> {
+    type Item = Word;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Word> {
+        let start = skip_spaces(self.line, self.at);
+        if start == self.line.len() {
+            return None;
+        }
+        let (end, quoting) = word_end(self.line, start);
+        self.at = end;
+        Some(Word { span: start..end, quoting })
+    }
 }
 
 #[inline]
-fn word_end(line: &[u8], mut at: usize) -> (usize, Quoting) {
-    loop {
-        match line.get(at) {
-            Some(b'('..=b'~') => at += 1,
-            Some(&quote @ (b'"' | b'\'')) => {
-                let Some(len) = closing_quote(&line[at + 1..], quote) else {
-                    return (line.len(), Quoting::Open(quote));
-                };
-                let end = at + len + 2;
-                let is_spaced = end == line.len() || space_len(&line[end..]) > 0;
-                return (end, if is_spaced { Quoting::Closed } else { Quoting::Crowded });
-            }
-            Some(_) if space_len(&line[at..]) == 0 => at += 1,
-            _ => return (at, Quoting::Bare),
-        }
+fn word_end(line: &[u8], start: usize) -> (usize, Quoting) {
+    let at = skip_ordinary(line, start);
+    match line.get(at) {
+        None | Some(b' ') => (at, Quoting::Bare),
+        Some(_) => awkward_word_end(line, at),
     }
+}
+
+/// Passes the bytes from `(` to 0x7f, none of which quotes or separates, eight at a time.
+#[inline]
+fn skip_ordinary(line: &[u8], mut at: usize) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    while at < line.len() {
+        let eight = match (line[at..].first_chunk(), line.last_chunk()) {
+            (Some(&eight), _) => u64::from_le_bytes(eight),
+            // Near the end, zeros are shifted in, and they stop the search.
+            (None, Some(&last)) => u64::from_le_bytes(last) >> (8 * (at + 8 - line.len())),
+            (None, None) => break,
+        };
+        let others = (eight.wrapping_sub(ONES * u64::from(b'(')) | eight) & (ONES * 0x80);
+        if others != 0 {
+            return at + others.trailing_zeros() as usize / 8;
+        }
+        at += 8;
+    }
+    at
+}
+
+fn awkward_word_end(line: &[u8], mut at: usize) -> (usize, Quoting) {
+    while at < line.len() && space_len(&line[at..]) == 0 {
+        if let quote @ (b'"' | b'\'') = line[at] {
+            let Some(len) = closing_quote(&line[at + 1..], quote) else {
+                return (line.len(), Quoting::Open(quote));
+            };
+            let end = at + len + 2;
+            let is_spaced = end == line.len() || space_len(&line[end..]) > 0;
+            return (end, if is_spaced { Quoting::Closed } else { Quoting::Crowded });
+        }
+        at += 1;
+    }
+    (at, Quoting::Bare)
 }
 
 /// Where the quote closes, in text that starts inside it.
@@ -84,7 +122,6 @@ pub(super) fn closing_quote(text: &[u8], quote: u8) -> Option<usize> {
 }
 
 /// The length of the Unicode white space that `text` starts with, or 0.
-#[inline]
 fn space_len(text: &[u8]) -> usize {
     match text.first() {
         Some(b' ' | b'\t'..=b'\r') => 1,
@@ -99,10 +136,16 @@ fn space_len(text: &[u8]) -> usize {
 
 #[inline]
 pub(super) fn skip_spaces(line: &[u8], mut at: usize) -> usize {
-    while let len @ 1.. = space_len(&line[at..]) {
-        at += len;
+    loop {
+        at += match line.get(at) {
+            Some(b' ') => 1,
+            Some(b'!'..=b'~') | None => return at,
+            Some(_) => match space_len(&line[at..]) {
+                0 => return at,
+                len => len,
+            },
+        };
     }
-    at
 }
 
 pub(super) fn trim_start(text: &[u8]) -> &[u8] {
