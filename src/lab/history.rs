@@ -112,14 +112,21 @@ impl Lab {
 
     /// Silently repeats the steps of a journal. They can be undone.
     pub fn resume(&mut self, journal: &[u8]) {
-        let is_interactive = self.set_interactive(false);
-        each_record(journal, None, |record| match record.action {
-            Action::Directive(Directive::Clock(ClockSetting::Set(time))) => {
-                self.pass_time(time, &mut |_| {});
-            }
-            _ => drop(self.run(record, &mut |_| {})),
+        self.unattended(|lab| {
+            each_record(journal, None, |record| match record.action {
+                Action::Directive(Directive::Clock(ClockSetting::Set(time))) => {
+                    lab.pass_time(time, &mut |_| {});
+                }
+                _ => drop(lab.run(record, &mut |_| {})),
+            });
         });
-        self.is_interactive = is_interactive;
+    }
+
+    /// Replays as a file is run, and to the end: half a replay would be a state that never was.
+    fn unattended(&mut self, replay: impl FnOnce(&mut Self)) {
+        let settings = (self.set_interactive(false), self.interrupt.take());
+        replay(self);
+        (self.is_interactive, self.interrupt) = settings;
     }
 
     /// Takes back the latest step, clock included.
@@ -129,9 +136,7 @@ impl Lab {
         };
         let undone = history.pop_step();
         if undone.is_some() {
-            let is_interactive = self.set_interactive(false);
-            self.rebuild(&mut history);
-            self.is_interactive = is_interactive;
+            self.unattended(|lab| lab.rebuild(&mut history));
         }
         let is_whole = self.history.insert(history).dropped == 0;
         undone.ok_or_else(|| match is_whole {

@@ -19,6 +19,8 @@ mod roster;
 mod tests;
 mod transcript;
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use redlab_engine::{Bytes, ClientId, Engine, Limits, Reply, State, Wait};
 
 pub use event::{Call, Event, Problem, Who};
@@ -47,6 +49,7 @@ pub struct Lab {
     wall: Option<i64>,
     is_frozen: bool,
     is_interactive: bool,
+    interrupt: Option<&'static AtomicBool>,
     history: Option<History>,
 }
 
@@ -66,6 +69,7 @@ impl Lab {
             wall: None,
             is_frozen: false,
             is_interactive: false,
+            interrupt: None,
             history: None,
         }
     }
@@ -92,6 +96,16 @@ impl Lab {
     /// Returns the old setting.
     pub fn set_interactive(&mut self, is_interactive: bool) -> bool {
         std::mem::replace(&mut self.is_interactive, is_interactive)
+    }
+
+    /// Once the flag is set, the running command is taken back, since no replay could stop it at
+    /// the same point. Records are then passed over until the host clears the flag.
+    pub fn stop_on(&mut self, flag: &'static AtomicBool) {
+        self.interrupt = Some(flag);
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.interrupt.is_some_and(|flag| flag.load(Ordering::Relaxed))
     }
 
     /// A copy to try things on, with the same data, clients and time, and no history.
@@ -149,6 +163,7 @@ impl Lab {
         sink: &mut impl FnMut(Event),
     ) -> Option<&'r Request> {
         let (kind, outcome) = match &record.action {
+            _ if self.is_interrupted() => return None,
             Action::Command { repeat } => (Problem::Refused, self.command(record, *repeat, sink)),
             Action::Directive(Directive::Request(request)) => return Some(request),
             Action::Directive(directive) => (Problem::Refused, self.obey(record, directive, sink)),
@@ -239,6 +254,13 @@ impl Lab {
                 None => Event::Parked(call),
             });
             self.deliver(sink);
+            if self.is_interrupted() {
+                sink(self.undo()?);
+                return Err(text!(
+                    "interrupted: the command was taken back",
+                    "已中断：这条命令已被撤销"
+                ));
+            }
         }
         Ok(())
     }

@@ -72,6 +72,18 @@ fn at_a_prompt_a_parked_client_is_refused_and_no_time_passes() {
 }
 
 #[test]
+fn an_interrupted_command_is_taken_back() {
+    static STOP: AtomicBool = AtomicBool::new(false);
+    let mut lab = Lab::new().with_history();
+    lab.stop_on(&STOP);
+    play(&mut lab, "INCR n");
+    let before = lab.state().clone();
+    lab.run(&parse(b"1000 INCR n")[0], &mut |_| STOP.store(true, Ordering::Relaxed));
+    play(&mut lab, "DEL n");
+    assert_eq!(*lab.state(), before);
+}
+
+#[test]
 fn a_fork_keeps_the_clients_and_leaves_the_original_alone() {
     let mut lab = Lab::new();
     play(&mut lab, "bob> SELECT 3\nbob> SET a 1");

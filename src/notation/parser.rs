@@ -10,7 +10,7 @@ use super::layout::Layout;
 use super::prompt::Prompt;
 use super::record::{Action, Record, unclosed};
 use super::redis_cli::is_report;
-use super::words::{Quoting, Word, closing_quote};
+use super::words::{Quoting, Word, closing_quote, words};
 use crate::text;
 use crate::text::Text;
 
@@ -84,6 +84,13 @@ impl Parser {
         if line.len() > MAX_LINE {
             let limit = MAX_LINE >> 20;
             let cause = text!("the line is longer than {limit} MiB", "这一行超过了 {limit} MiB");
+            return self.refuse(number, cause, emit);
+        }
+        if number == 1 && has_old_mac_line_ends(line) {
+            let cause = text!(
+                "the lines end in CR alone: save the file with LF or CRLF",
+                "各行只以 CR 结尾：请用 LF 或 CRLF 换行符重新保存文件"
+            );
             return self.refuse(number, cause, emit);
         }
         self.layout.read(line);
@@ -203,6 +210,13 @@ impl Parser {
             self.backlog.push_front(line);
         }
     }
+}
+
+/// Such a file is one long line, which a leading comment would hide altogether.
+fn has_old_mac_line_ends(line: &[u8]) -> bool {
+    let names_command =
+        |rest: &[u8]| words(rest, 0).next().is_some_and(|word| is_redis_command(word.text(rest)));
+    line.split(|&byte| byte == b'\r').skip(1).any(names_command)
 }
 
 fn expect(record: &mut Record, number: usize, text: &[u8], is_pasted: bool) {

@@ -97,6 +97,7 @@ fn files_saved_on_windows_read_like_clean_ones() {
     let clean = redlab(&["run", "-"], text[3..].replace('\r', ""));
     assert_eq!(redlab(&["run", "-"], text).exits(0), clean.exits(0));
     assert_eq!(redlab(&["run", "-"], &utf16).exits(0), clean.exits(0));
+    redlab(&["run", "-"], "# why\rGET a\r").says("CR alone").exits(2);
     redlab(&["run", "-"], &utf16[2..]).says("UTF-8").exits(2);
     redlab(&["run", "-"], b"SET a \xba\xbc\nSTRLEN a => (integer) 3").says("not UTF-8").exits(1);
 }
