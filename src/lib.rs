@@ -1,9 +1,11 @@
 //! The redlab program. `docs/architecture.md` says which module may import which.
 
 pub mod cli;
+pub mod help;
 pub mod lab;
 pub mod lesson;
 pub mod notation;
 pub mod resp;
 pub mod sandbox;
+pub mod shell;
 pub mod text;

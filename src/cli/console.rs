@@ -48,6 +48,13 @@ impl Console {
         self.eprint(&Line::new(Style::Heading, place).then(Style::Bad, cause.get(self.lang)));
     }
 
+    /// Takes back the results that have not been flushed, for the line editor to print.
+    pub fn take_unsent(&mut self) -> Option<String> {
+        let unsent = String::from_utf8_lossy(&self.buffer).into_owned();
+        self.buffer.clear();
+        (!unsent.is_empty()).then_some(unsent)
+    }
+
     pub fn flush(&mut self) {
         if !self.buffer.is_empty() {
             send(&self.buffer, self.lang);

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
@@ -13,6 +13,22 @@ use crate::text::Text;
 const BUFFER: usize = 64 << 10;
 /// The most that is read of a file which has to be held whole.
 const MAX_WHOLE_FILE: u64 = 64 << 20;
+
+/// The folder for history, journals and progress. It may not exist yet.
+pub fn home() -> Option<PathBuf> {
+    let chosen = std::env::var_os("REDLAB_HOME").filter(|home| !home.is_empty());
+    chosen.map(PathBuf::from).or_else(|| Some(dirs::data_dir()?.join("redlab")))
+}
+
+/// The names in a folder, those of folders with a final `/`.
+pub fn names_in(folder: &str) -> Vec<String> {
+    let name = |entry: fs::DirEntry| {
+        let name = entry.file_name().into_string().ok()?;
+        Some(if entry.path().is_dir() { name + "/" } else { name })
+    };
+    let entries = fs::read_dir(Path::new(".").join(folder)).into_iter().flatten();
+    entries.flatten().filter_map(name).collect()
+}
 
 /// Opens a file, or standard input for `-`. A byte-order mark is honoured; all else is bytes.
 pub fn open(path: &Path) -> io::Result<impl Read + use<>> {

@@ -9,17 +9,15 @@ mod output;
 mod program;
 mod run;
 mod session;
+mod shell;
 
-use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::lab::{Echo, Lab};
 use crate::text::Lang;
 use console::Console;
-use output::{FormatFlags, Output};
-use session::Session;
+use output::FormatFlags;
 
 /// Learn Redis offline. With no subcommand, opens the shell.
 #[derive(Parser)]
@@ -30,6 +28,8 @@ struct Cli {
     lang: Option<String>,
     #[command(flatten)]
     format: FormatFlags,
+    #[command(flatten)]
+    shell: shell::Args,
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -56,7 +56,7 @@ pub fn main() -> ExitCode {
     let console = &mut Console::new(language(cli.lang));
     let output = cli.format.output();
     let status = match &cli.command {
-        None => piped(output, console),
+        None => shell::run(&cli.shell, output, console),
         Some(Command::Run(args)) => run::run(args, output, console),
         Some(Command::Check(args)) => check::run(args, console),
     };
@@ -68,11 +68,4 @@ fn language(flag: Option<String>) -> Lang {
         Some(locale) if locale.starts_with("zh") => Lang::Zh,
         _ => Lang::En,
     }
-}
-
-fn piped(output: Option<Output>, console: &mut Console) -> Status {
-    let output = output.unwrap_or(Output::Notation(Echo::RepliesOnly));
-    let mut session = Session::new(Lab::new().with_history(), console, output);
-    session.run_file(Path::new("-"));
-    session.status
 }

@@ -2,18 +2,24 @@
 
 use std::path::{Path, PathBuf};
 
-use redlab_engine::Bytes;
+use redlab_engine::{Bytes, Error, Reply};
 
 use super::Status;
 use super::console::Console;
 use super::files::{self, LineReader};
 use super::output::Output;
+use crate::help;
 use crate::lab::{Echo, Event, Examiner, Finding, Lab, Problem, check_version};
 use crate::notation::{Canvas, Parsed, Parser, Record, Request};
+use crate::shell::Screenful;
 use crate::text;
 use crate::text::Text;
 
 const MAX_LOAD_DEPTH: usize = 16;
+/// How many mistakes in one file are looked into for a note.
+const MAX_NOTES: usize = 100;
+
+pub type Watcher<'c> = Box<dyn FnMut(&Event) + 'c>;
 
 pub struct Session<'c> {
     pub lab: Lab,
@@ -22,6 +28,13 @@ pub struct Session<'c> {
     pub status: Status,
     /// `exit` was read: the rest of the input is passed over.
     pub has_exited: bool,
+    /// Sees each event, after it is printed.
+    pub watcher: Option<Watcher<'c>>,
+    /// While there is one, replies are printed only as far as they fit it.
+    pub screenful: Option<Screenful>,
+    /// The error that the latest command got, and its client's database.
+    error: Option<(Error, usize)>,
+    notes: usize,
     examiner: Examiner,
     /// The files that are being read, outermost first. Empty at a prompt.
     files: Vec<PathBuf>,
@@ -29,8 +42,19 @@ pub struct Session<'c> {
 
 impl<'c> Session<'c> {
     pub fn new(lab: Lab, console: &'c mut Console, output: Output) -> Self {
-        let (status, examiner) = (Status::Held, Examiner::default());
-        Session { lab, console, output, status, has_exited: false, examiner, files: Vec::new() }
+        Session {
+            lab,
+            console,
+            output,
+            status: Status::Held,
+            has_exited: false,
+            watcher: None,
+            screenful: None,
+            error: None,
+            notes: 0,
+            examiner: Examiner::default(),
+            files: Vec::new(),
+        }
     }
 
     /// Runs a whole file, or standard input for `-`, and lets pending timeouts run out.
@@ -70,7 +94,10 @@ impl<'c> Session<'c> {
                 }
             }
             Parsed::Complete(_) if self.has_exited => {}
-            Parsed::Complete(record) => self.examiner.judge(record),
+            Parsed::Complete(record) => {
+                self.examiner.judge(record);
+                return self.advise(record);
+            }
         }
         self.report();
     }
@@ -79,7 +106,18 @@ impl<'c> Session<'c> {
     #[inline]
     pub fn with_sink<T>(&mut self, act: impl FnOnce(&mut Lab, &mut dyn FnMut(Event)) -> T) -> T {
         act(&mut self.lab, &mut |event| {
-            self.output.write(self.console, &event);
+            let output = self.output;
+            match &mut self.screenful {
+                Some(screenful) => screenful.show(&event, |part| output.write(self.console, part)),
+                None => output.write(self.console, &event),
+            }
+            if let Some(watcher) = &mut self.watcher {
+                watcher(&event);
+            }
+            if let Event::Replied(call, Reply::Error(error)) = &event {
+                let db = call.state.client(call.id).map_or(0, |client| client.db());
+                self.error = Some((error.clone(), db));
+            }
             if let Event::Problem { kind: Problem::Unreadable, .. } = event {
                 self.status = Status::Unusable;
             }
@@ -146,7 +184,11 @@ impl<'c> Session<'c> {
                     "这条指令只能在课程中使用：请用 redlab learn 开始学习"
                 ));
             }
-            Request::Show(_) | Request::Help(_) => {
+            Request::Help(topic) => {
+                let page = help::help(topic, self.console.lang)?;
+                self.output.show(self.console, &page);
+            }
+            Request::Show(_) => {
                 return Err(text!("this is not available here", "这里不能使用这条指令"));
             }
         }
@@ -177,6 +219,27 @@ impl<'c> Session<'c> {
         outcome
     }
 
+    /// Reports what is wrong with a record, and then names its slip or the cause of its error.
+    #[inline]
+    fn advise(&mut self, record: &Record) {
+        // An error that the file expects is no mistake.
+        let is_as_expected = record.expected.is_some() && self.examiner.findings.is_empty();
+        let error = self.error.take().filter(|_| !is_as_expected);
+        self.report();
+        if self.files.is_empty() {
+            self.notes = 0;
+        } else if self.notes >= MAX_NOTES {
+            return;
+        }
+        let (error, db) = error.as_ref().map_or((None, 0), |(error, db)| (Some(error), *db));
+        let note = help::advice(record, error, self.lab.state().db(db));
+        self.notes += usize::from(note.is_some() || error.is_some());
+        if let Some(note) = note {
+            let place = self.place(record.line).map_or(String::new(), |place| place + ": ");
+            self.console.note(&text!("{place}note: {note}", "{place}提示：{note}"; note));
+        }
+    }
+
     #[inline]
     fn report(&mut self) {
         if self.examiner.findings.is_empty() {
@@ -196,11 +259,14 @@ impl<'c> Session<'c> {
 
     fn fail(&mut self, status: Status, line: usize, cause: &Text) {
         self.status = self.status.max(status);
-        let place = match self.files.last() {
-            Some(path) if path == Path::new("-") => format!("<stdin>:{line}"),
-            Some(path) => format!("{}:{line}", path.display()),
-            None => String::new(),
-        };
-        self.console.complain(&place, cause);
+        self.console.complain(&self.place(line).unwrap_or_default(), cause);
+    }
+
+    /// `file:line`, unless the line was typed at a prompt.
+    fn place(&self, line: usize) -> Option<String> {
+        self.files.last().map(|path| match path == Path::new("-") {
+            true => format!("<stdin>:{line}"),
+            false => format!("{}:{line}", path.display()),
+        })
     }
 }

@@ -7,7 +7,7 @@ use super::expectation::Expectation;
 use super::layout::{Layout, MAX_WORDS};
 use super::prompt::Prompt;
 use super::quote::{command_text, is_presentable};
-use super::words::Quoting;
+use super::words::{Quoting, trim_start};
 use crate::text;
 use crate::text::Text;
 
@@ -55,6 +55,10 @@ impl Record {
             self.client = Some(String::from_utf8_lossy(&line[name.clone()]).into_owned());
         }
         self.action = self.read_action(line, layout).unwrap_or_else(Action::Unreadable);
+        // Kept so that a note can name the slip that made it unreadable.
+        if matches!(self.action, Action::Unreadable(_)) && is_presentable(line) {
+            self.source = trim_start(&line[layout.prompt_end..]).to_vec();
+        }
     }
 
     pub(super) fn clear(&mut self, number: usize) {

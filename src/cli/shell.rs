@@ -1,0 +1,316 @@
+//! The interactive shell: a prompt that hands out records, and a way to run them.
+//!
+//! The caller owns the loop, so a lesson can put its own label on the prompt, keep some records
+//! for itself, and see the events of the others through [`Session::watcher`].
+
+use std::collections::VecDeque;
+use std::io::{self, IsTerminal};
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+
+use redlab_engine::State;
+
+use super::console::Console;
+use super::output::Output;
+use super::session::Session;
+use super::{Status, files};
+use crate::help;
+use crate::lab::{Echo, Lab};
+use crate::notation::{self, Action, Canvas, Parsed, Record};
+use crate::shell::{Input, Journal, Prompt, Screenful, Terminal};
+use crate::text;
+use crate::text::{Line, Style, Text};
+
+/// After a step this slow a snapshot is taken, so that no undo has to repeat it.
+const SLOW_STEP: Duration = Duration::from_millis(200);
+/// Keeps a frozen clock that stands just short of a timeout from being polled without pause.
+const SHORTEST_NAP_MS: i64 = 10;
+
+/// Ctrl-C was pressed while something ran. At the prompt it is a key like any other.
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+#[derive(clap::Args)]
+#[group(id = "shell")]
+pub struct Args {
+    /// Bring back the data and clock of the last interactive shell, or with =N of the Nth last
+    #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "1")]
+    resume: Option<NonZeroUsize>,
+}
+
+/// `redlab` with no subcommand, on a terminal or a pipe.
+pub fn run(args: &Args, output: Option<Output>, console: &mut Console) -> Status {
+    let is_interactive = io::stdin().is_terminal();
+    let mut lab = if is_interactive { Lab::live(wall_time()) } else { Lab::new() }.with_history();
+    if is_interactive {
+        greet(console);
+    }
+    match args.resume.map(|nth| resume(&mut lab, nth)) {
+        Some(Ok(note)) if is_interactive => console.note(&note),
+        Some(Err(cause)) => {
+            console.complain("redlab", &cause);
+            return Status::Unusable;
+        }
+        _ => {}
+    }
+    let output = output.unwrap_or(Output::Notation(Echo::RepliesOnly));
+    let mut session = Session::new(lab, console, output);
+    if !is_interactive {
+        session.run_file(Path::new("-"));
+        return session.status;
+    }
+    let mut shell = Shell::open(&session);
+    (shell.is_live, shell.journal) = (true, journal());
+    while let Some(record) = shell.read(&mut session, &Line::default()) {
+        shell.run(&mut session, &record);
+    }
+    shell.status
+}
+
+fn greet(console: &mut Console) {
+    let about = text!("learn Redis offline, with no server", "离线学习 Redis，无需安装服务器");
+    let name = concat!("redlab ", env!("CARGO_PKG_VERSION"), "  ");
+    console.eprint(&Line::new(Style::Heading, name).then(Style::Plain, about.get(console.lang)));
+    console.note(&text!(
+        "Try SET name Ada, then GET name. Tab completes, help explains, exit leaves.\nNew to Redis? Leave, and run redlab learn for the course.",
+        "试试 SET name Ada，再输入 GET name。Tab 补全，help 查看帮助，exit 退出。\n第一次接触 Redis？退出后运行 redlab learn 开始上课。"
+    ));
+}
+
+fn journal() -> Option<Journal> {
+    Some(Journal::new(files::home()?.join("sessions")))
+}
+
+/// Repeats the steps of an earlier shell, and says how that went.
+fn resume(lab: &mut Lab, nth: NonZeroUsize) -> Result<Text, Text> {
+    let Some(log) = journal().map_or(Ok(None), |journal| journal.read(nth))? else {
+        return Ok(text!(
+            "There is no such earlier session, so this one starts empty.",
+            "没有找到可以恢复的会话，本次从空白开始。"
+        ));
+    };
+    lab.resume(&log);
+    lab.checkpoint();
+    let keys: usize = (0..State::DATABASES).map(|db| lab.state().db(db).len()).sum();
+    let time = notation::format_time(lab.now());
+    Ok(text!("Resumed at {time}. Keys: {keys}.", "已恢复到 {time}，共 {keys} 个键。"))
+}
+
+fn wall_time() -> i64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_millis() as i64)
+}
+
+pub struct Shell {
+    /// `Unusable` if the terminal failed.
+    pub status: Status,
+    terminal: Terminal,
+    /// Whether the lab's clock follows the wall clock.
+    is_live: bool,
+    journal: Option<Journal>,
+    /// Whether any step has been taken. Until then there is nothing worth a journal.
+    has_begun: bool,
+    /// What is left of the latest input.
+    pending: VecDeque<Record>,
+    /// The latest input held several records, so each is shown again above its reply.
+    echoes: bool,
+    lines_read: usize,
+}
+
+impl Shell {
+    /// A shell that leaves the lab's clock alone and keeps no journal.
+    pub fn open(session: &Session) -> Self {
+        let mut history = None;
+        if io::stdin().is_terminal() {
+            // Should this fail, Ctrl-C ends the program as it does any other.
+            let _ = ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed));
+            let home = files::home().filter(|home| std::fs::create_dir_all(home).is_ok());
+            history = home.map(|home| home.join("history"));
+        }
+        Shell {
+            status: Status::Held,
+            terminal: Terminal::open(history, session.console.colour),
+            is_live: false,
+            journal: None,
+            has_begun: false,
+            pending: VecDeque::new(),
+            echoes: false,
+            lines_read: 0,
+        }
+    }
+
+    /// The next command or directive, or `None` when the person leaves.
+    /// `label` goes in front of the prompt.
+    pub fn read(&mut self, session: &mut Session, label: &Line) -> Option<Record> {
+        while !session.has_exited {
+            self.tick(session);
+            let prompt = Prompt::new(label, &session.lab, session.console.lang);
+            if let Some(record) = self.pending.pop_front() {
+                if self.echoes && matches!(session.output, Output::Notation(_)) {
+                    echo(session.console, &prompt, &record);
+                }
+                return Some(record);
+            }
+            let input = self.ask(session, prompt);
+            INTERRUPTED.store(false, Ordering::Relaxed);
+            self.take(session, input);
+        }
+        self.tick(session);
+        self.keep_journal(session);
+        None
+    }
+
+    /// Runs a record and prints what comes of it.
+    pub fn run(&mut self, session: &mut Session, record: &Record) {
+        let (mark, started) = (session.lab.mark(), Instant::now());
+        let is_for_reading = session.output == Output::Notation(Echo::RepliesOnly);
+        session.screenful = is_for_reading.then(Screenful::default);
+        session.lab.set_interactive(true);
+        let was_parked = parked_client(&session.lab, record).is_some();
+        session.accept(Parsed::Begun(record));
+        // The reply is still in the console's buffer: whoever sees it can count on the journal.
+        if session.lab.mark() != mark {
+            self.has_begun = true;
+            self.keep_journal(session);
+        }
+        if let Some(note) = session.screenful.take().and_then(|screenful| screenful.note()) {
+            session.console.note(&note);
+        }
+        session.accept(Parsed::Complete(record));
+        if let Some(note) = parked_client(&session.lab, record).filter(|_| !was_parked) {
+            session.console.note(&note);
+        }
+        if started.elapsed() > SLOW_STEP {
+            session.lab.checkpoint();
+        }
+        if INTERRUPTED.swap(false, Ordering::Relaxed) {
+            self.pending.clear();
+        }
+    }
+
+    /// Shows the prompt, and serves Tab and the clock until the line ends.
+    fn ask(&mut self, session: &mut Session, prompt: Prompt) -> Input {
+        session.console.flush();
+        self.terminal.ask(prompt.clone());
+        loop {
+            let input = match self.terminal.wait(self.patience(&session.lab)) {
+                input @ (None | Some(Input::Tab(..))) => input,
+                Some(input) => return input,
+            };
+            self.tick(session);
+            if session.lab.wait(session.lab.current()).is_none() {
+                prompt.resume();
+            }
+            if let Some(replies) = session.console.take_unsent() {
+                self.keep_journal(session);
+                self.terminal.interject(replies);
+            }
+            if let Some(Input::Tab(text, answer)) = input {
+                let _ = answer.send(help::complete(&text, &session.lab, files::names_in));
+            }
+        }
+    }
+
+    /// How long it is until a wait times out.
+    fn patience(&self, lab: &Lab) -> Duration {
+        let deadlines = lab.clients().filter_map(|client| lab.wait(client)?.deadline);
+        let nap = |deadline: i64| (deadline - lab.now()).max(SHORTEST_NAP_MS).unsigned_abs();
+        deadlines
+            .min()
+            .filter(|_| self.is_live)
+            .map_or(Duration::MAX, |deadline| Duration::from_millis(nap(deadline)))
+    }
+
+    fn take(&mut self, session: &mut Session, input: Input) {
+        match input {
+            Input::Entered(text) => self.queue(&text),
+            Input::Cancelled { had_text: false } => self.cancel_wait(session),
+            Input::Cancelled { .. } | Input::Tab(..) => {}
+            Input::NotUtf8 => session.console.complain(
+                "",
+                &text!(
+                    "that was not UTF-8: set the terminal's encoding to UTF-8",
+                    "输入的不是 UTF-8：请把终端的编码设为 UTF-8"
+                ),
+            ),
+            Input::Ended => session.has_exited = true,
+            Input::Failed(error) => {
+                let cause = text!("cannot read the terminal: {error}", "无法读取终端：{error}");
+                session.console.complain("redlab", &cause);
+                (session.has_exited, self.status) = (true, Status::Unusable);
+            }
+        }
+    }
+
+    fn queue(&mut self, text: &str) {
+        // Where a paste arrives line by line, the rest of an expected reply comes on its own.
+        let lines = text.lines().skip_while(|line| line.trim_start().starts_with("=>"));
+        self.pending = notation::parse_lines((self.lines_read + 1..).zip(lines)).into();
+        self.lines_read += text.lines().count();
+        self.echoes = self.pending.len() > 1;
+    }
+
+    fn cancel_wait(&mut self, session: &mut Session) {
+        self.tick(session);
+        if session.lab.wait(session.lab.current()).is_some() {
+            self.queue(":cancel");
+            session.console.note(&text!("The wait is cancelled.", "已取消等待。"));
+        } else {
+            session.console.note(&text!(
+                "To leave, type exit or press Ctrl-D.",
+                "要退出，请输入 exit 或按 Ctrl-D。"
+            ));
+        }
+    }
+
+    fn tick(&mut self, session: &mut Session) {
+        if self.is_live {
+            session.with_sink(|lab, mut sink| lab.tick(wall_time(), &mut sink));
+        }
+    }
+
+    fn keep_journal(&mut self, session: &mut Session) {
+        let Some(journal) = self.journal.as_mut().filter(|_| self.has_begun) else { return };
+        let written = match session.lab.journal() {
+            Some(entry) => journal.append(entry),
+            None => Err(text!("this step is too long to keep", "这一步太长，无法记录")),
+        };
+        if let Err(cause) = written {
+            self.journal = None;
+            let warning = text!(
+                "{cause}. --resume will not have what you do from here on",
+                "{cause}。此后的操作无法用 --resume 恢复";
+                cause
+            );
+            session.console.complain("redlab", &warning);
+        }
+    }
+}
+
+fn echo(console: &mut Console, prompt: &Prompt, record: &Record) {
+    match &record.client {
+        Some(name) => console.put_styled(Style::Heading, format!("{name}> ").as_bytes()),
+        None => console.put(prompt.text(console.colour).as_bytes()),
+    }
+    if let Action::Command { repeat: repeat @ 2.. } = record.action {
+        console.put(format!("{repeat} ").as_bytes());
+    }
+    console.print(&help::coloured(&String::from_utf8_lossy(&record.source)));
+}
+
+/// What can be done about it, if the client of this command is parked.
+fn parked_client(lab: &Lab, record: &Record) -> Option<Text> {
+    let name = record.client.as_deref().unwrap_or(lab.current().name);
+    let client = lab.clients().find(|client| client.name == name)?;
+    lab.wait(client).filter(|_| matches!(record.action, Action::Command { .. }))?;
+    Some(match client == lab.current() {
+        true => text!(
+            "{name} is waiting. Act as someone else (bob> COMMAND), :sleep, or cancel with Ctrl-C.",
+            "{name} 正在等待。可以换个客户端操作（bob> 命令）、用 :sleep 拨快时钟，或按 Ctrl-C 取消。"
+        ),
+        false => text!(
+            "{name} is waiting. Its reply will appear here; :cancel {name} gives up.",
+            "{name} 正在等待，回复到达后会显示在这里；:cancel {name} 可以取消。"
+        ),
+    })
+}

@@ -1,0 +1,190 @@
+//! Follows a command's words through its syntax line, to tell what each is and what may come next.
+//!
+//! This only guides the reader. Whether a command is right is for the engine to say.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use redlab_engine::{Bytes, Command, commands};
+
+static GRAMMARS: LazyLock<HashMap<&str, Vec<Node>>> = LazyLock::new(|| {
+    let parse = |command: &Command| sequence(&mut &command.syntax[command.name.len()..]);
+    commands::all().iter().map(|command| (command.name, parse(command))).collect()
+});
+
+struct Node {
+    /// As the syntax line has it.
+    text: &'static str,
+    /// Empty for a single word.
+    choices: Vec<Vec<Node>>,
+}
+
+impl Node {
+    fn is_optional(&self) -> bool {
+        self.text.starts_with('[')
+    }
+
+    fn repeats(&self) -> bool {
+        self.text.ends_with("...]")
+    }
+
+    fn first_word(&self) -> &'static str {
+        self.choices.first().and_then(|choice| choice.first()).map_or(self.text, Node::first_word)
+    }
+
+    /// Neighbouring options may be given in any order.
+    fn is_option(&self) -> bool {
+        self.is_optional() && role_of(self.first_word()) == Role::Option
+    }
+}
+
+/// Reads nodes up to the next `|` or closing bracket.
+fn sequence(text: &mut &'static str) -> Vec<Node> {
+    let mut nodes = Vec::new();
+    loop {
+        let start = text.trim_start();
+        let mut choices = Vec::new();
+        *text = start;
+        if start.is_empty() || start.starts_with(['|', ']', '>']) {
+            return nodes;
+        } else if start.starts_with(['[', '<']) {
+            while choices.is_empty() || text.starts_with('|') {
+                *text = &text[1..];
+                choices.push(sequence(text));
+            }
+            *text = text.get(1..).unwrap_or_default();
+        } else {
+            *text = start.trim_start_matches(|c| !" |]>".contains(c));
+        }
+        match &start[..start.len() - text.len()] {
+            "..." => {}
+            text => nodes.push(Node { text, choices }),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Name,
+    Option,
+    Key,
+    Value,
+    /// The syntax has no place for it, or for a word before it.
+    Stray,
+}
+
+fn role_of(word: &str) -> Role {
+    match word {
+        "source" | "destination" | "newkey" | "destkey" => Role::Key,
+        _ if word.starts_with("key") => Role::Key,
+        _ if word.contains(char::is_lowercase) => Role::Value,
+        _ => Role::Option,
+    }
+}
+
+type Nodes = Vec<&'static Node>;
+
+/// Each word that may come first, with what would be left after it.
+fn steps(nodes: &[&'static Node]) -> Vec<(&'static str, Nodes)> {
+    let Some(first) = nodes.first() else { return Vec::new() };
+    if first.choices.is_empty() {
+        return vec![(first.text, nodes[1..].to_vec())];
+    }
+    let open = nodes.iter().take_while(|node| node.is_option()).count().max(1);
+    let mut found = Vec::new();
+    for (at, group) in nodes[..open].iter().enumerate() {
+        let mut others = nodes.to_vec();
+        if !group.repeats() {
+            others.remove(at);
+        }
+        for choice in &group.choices {
+            let inner = steps(&choice.iter().collect::<Nodes>());
+            found.extend(
+                inner.into_iter().map(|(word, rest)| (word, [&rest[..], &others].concat())),
+            );
+        }
+    }
+    if first.is_optional() {
+        found.extend(steps(&nodes[open..]));
+    }
+    found
+}
+
+/// A command's words, read as far as they go.
+pub struct Reading {
+    pub command: &'static Command,
+    /// For each word, what it is and what the syntax calls it.
+    pub words: Vec<(Role, &'static str)>,
+    rest: Nodes,
+    /// After `numkeys 2`: the placeholder `key`, and how many of it are still due.
+    due: Option<(&'static str, usize)>,
+}
+
+impl Reading {
+    /// `None` unless the first words name a supported command.
+    pub fn of(argv: &[Bytes]) -> Option<Self> {
+        let command = commands::find(argv).ok()?;
+        let words = vec![(Role::Name, command.name); command.name_words()];
+        let rest = GRAMMARS[command.name].iter().collect();
+        let mut reading = Reading { command, words, rest, due: None };
+        argv[command.name_words()..].iter().for_each(|word| reading.read(word));
+        Some(reading)
+    }
+
+    pub fn read(&mut self, word: &[u8]) {
+        let number = str::from_utf8(word).ok().and_then(|word| word.parse::<f64>().ok());
+        let rank = |name: &str| match role_of(name) {
+            Role::Option => word.eq_ignore_ascii_case(name.as_bytes()).then_some(0),
+            // In `key [key ...] timeout`, only its look tells the timeout from one more key.
+            _ if name == "timeout" && number.is_some() => Some(1),
+            _ => Some(2),
+        };
+        let fitting = self.steps().into_iter().filter_map(|step| Some((rank(step.0)?, step)));
+        let Some((_, (name, rest))) = fitting.min_by_key(|(rank, _)| *rank) else {
+            self.rest.clear();
+            return self.words.push((Role::Stray, ""));
+        };
+        self.rest = rest;
+        self.words.push((role_of(name), name));
+        let counted = name.strip_prefix("num").and_then(|name| name.strip_suffix('s'));
+        self.due = match (counted, self.due) {
+            (Some(counted), _) => number.map(|count| (counted, count as usize)),
+            (None, Some((counted, due))) if counted == name => Some((name, due.saturating_sub(1))),
+            (None, due) => due,
+        };
+        if let Some((counted, 0)) = self.due {
+            self.rest.retain(|node| !(node.is_optional() && node.first_word() == counted));
+        }
+    }
+
+    fn steps(&self) -> Vec<(&'static str, Nodes)> {
+        let mut steps = steps(&self.rest);
+        if let Some((counted, 1..)) = self.due
+            && steps.iter().any(|(name, _)| *name == counted)
+        {
+            steps.retain(|(name, _)| *name == counted);
+        }
+        steps
+    }
+
+    /// The words of the syntax that have this role and may come next.
+    pub fn next(&self, role: Role) -> impl Iterator<Item = &'static str> {
+        self.steps().into_iter().map(|(name, _)| name).filter(move |name| role_of(name) == role)
+    }
+
+    /// What is left of the syntax line.
+    pub fn rest(&self) -> String {
+        self.rest.iter().map(|node| node.text).collect::<Vec<_>>().join(" ")
+    }
+
+    /// Where the first word with this role stands.
+    pub fn position(&self, role: Role) -> Option<usize> {
+        self.words.iter().position(|(found, _)| *found == role)
+    }
+}
+
+/// The arguments of a command that are keys.
+pub fn keys(argv: &[Bytes]) -> impl Iterator<Item = &Bytes> {
+    let words = Reading::of(argv).map(|reading| reading.words).unwrap_or_default();
+    argv.iter().zip(words).filter(|(_, (role, _))| *role == Role::Key).map(|(key, _)| key)
+}

@@ -1,0 +1,180 @@
+//! What `help` prints.
+
+use redlab_engine::commands::{self, Refusal};
+use redlab_engine::{Bytes, Command};
+
+use super::advice::explain_refusal;
+use super::completion::excerpt;
+use super::pages::{FamilyPage, families, page};
+use super::spelling::{directive_syntax, first_word};
+use super::typing::coloured;
+use crate::notation::Directive;
+use crate::text;
+use crate::text::{Lang, Line, Style, Text};
+
+const WIDTH: usize = 76;
+
+/// The page for the words after `help`, or why there is none.
+pub fn help(topic: &[Bytes], lang: Lang) -> Result<Vec<Line>, Text> {
+    let Some(word) = topic.first() else { return Ok(overview(lang)) };
+    let refusal = match commands::find(topic) {
+        Ok(command) => return Ok(command_page(command, lang)),
+        Err(refusal) => refusal,
+    };
+    let name = String::from_utf8_lossy(word).to_lowercase();
+    let name = name.trim_start_matches(['@', ':']).replace('_', "-").replace("zset", "sorted-set");
+    if let Refusal::MissingSubcommand(parent) = refusal {
+        let list = list_commands(|command| first_word(command.name) == parent, lang);
+        if !list.is_empty() {
+            return Ok(list);
+        }
+    }
+    if let Some(family) = families().find(|family| family.topic[1..] == name) {
+        return Ok(family_page(family, lang));
+    }
+    if let Some(syntax) = directive_syntax(format!(":{name}").as_bytes()) {
+        let about = paragraph(describe_directive(syntax).get(lang), 2);
+        return Ok([vec![Line::new(Style::Option, syntax)], about].concat());
+    }
+    let (word, advice) = (excerpt(word), explain_refusal(refusal, topic));
+    Err(text!("there is no help on {word}. {advice}", "没有关于 {word} 的帮助。{advice}"; advice))
+}
+
+fn overview(lang: Lang) -> Vec<Line> {
+    let heading = |text: Text| [Line::default(), Line::new(Style::Heading, text.get(lang))];
+    let opening = text!(
+        "Type a Redis command, such as SET name Ada. help SET explains a command, help @string a family, and help :sleep a directive.",
+        "直接输入 Redis 命令即可，例如 SET name Ada。help SET 讲解一条命令，help @string 讲解一类命令，help :sleep 讲解一条指令。"
+    );
+    let keys = text!(
+        "Tab completes. Up and Ctrl-R bring back earlier lines. Ctrl-C cancels. clear wipes the screen. exit or Ctrl-D leaves, and redlab --resume comes back to the same data.",
+        "Tab 补全；上方向键和 Ctrl-R 查找历史；Ctrl-C 取消；clear 清屏；exit 或 Ctrl-D 退出，之后可用 redlab --resume 接着上次的数据继续。"
+    );
+    let topics: Vec<_> = families().map(|family| family.topic.as_str()).collect();
+    let mut lines = paragraph(opening.get(lang), 0);
+    lines.extend(heading(text!("Families", "命令分类")));
+    lines.extend(paragraph(&topics.join(" "), 2));
+    lines.extend(heading(text!("Directives", "指令")));
+    for syntax in Directive::SYNTAX {
+        lines.push(entry(Style::Option, first_word(syntax), 9, &describe_directive(syntax), lang));
+    }
+    lines.push(Line::default());
+    lines.extend(paragraph(keys.get(lang), 0));
+    lines
+}
+
+fn command_page(command: &Command, lang: Lang) -> Vec<Line> {
+    let mut lines = syntax_lines(command);
+    let Some(page) = page(command) else { return lines };
+    let (cost, family) = (&page.cost, command.family.name());
+    lines.push(Line::default());
+    lines.extend(paragraph(page.about.get(lang), 2));
+    lines.push(Line::default());
+    lines.extend(paragraph(text!("Cost: {cost}", "复杂度：{cost}"; cost).get(lang), 2));
+    lines.extend(paragraph(text!("Family: @{family}", "分类：@{family}").get(lang), 2));
+    lines.push(Line::default());
+    let indented = |line| Line([Line::plain("  ").0, coloured(line).0].concat());
+    lines.extend(page.example.lines().map(indented));
+    lines
+}
+
+fn syntax_lines(command: &Command) -> Vec<Line> {
+    let indent = " ".repeat(command.name.len() + 1);
+    let options = textwrap::Options::new(WIDTH)
+        .subsequent_indent(&indent)
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    let styled = |line: &str| {
+        let (name, rest) = line.split_at(command.name.len());
+        Line::new(Style::Command, name).then(Style::Plain, rest)
+    };
+    textwrap::wrap(command.syntax, options).iter().map(|line| styled(line)).collect()
+}
+
+fn family_page(family: &FamilyPage, lang: Lang) -> Vec<Line> {
+    let mut lines = vec![Line::new(Style::Heading, &family.topic)];
+    lines.extend(paragraph(family.about.get(lang), 2));
+    lines.push(Line::default());
+    lines.extend(list_commands(|command| command.family.name() == &family.topic[1..], lang));
+    lines
+}
+
+fn list_commands(is_wanted: impl Fn(&Command) -> bool, lang: Lang) -> Vec<Line> {
+    let pages = families().flat_map(FamilyPage::pages).filter(|(command, _)| is_wanted(command));
+    let pages: Vec<_> = pages.map(|(_, page)| page).collect();
+    let width = pages.iter().map(|page| page.name.len()).max().unwrap_or(0);
+    pages.iter().map(|page| entry(Style::Command, page.name, width, &page.about, lang)).collect()
+}
+
+/// A name in a column of this width, and beside it the first sentence about it.
+fn entry(style: Style, name: &str, width: usize, about: &Text, lang: Lang) -> Line {
+    let about = about.get(lang);
+    let sentence = about.split(". ").flat_map(|text| text.split('。')).next().unwrap_or(about);
+    let wrapped = textwrap::fill(sentence.trim_end_matches('.'), WIDTH - width - 2);
+    let indent = format!("\n{:width$}    ", "");
+    Line::new(style, format!("  {name:width$}  "))
+        .then(Style::Plain, wrapped.replace('\n', &indent))
+}
+
+fn paragraph(text: &str, indent: usize) -> Vec<Line> {
+    let options =
+        textwrap::Options::new(WIDTH).word_splitter(textwrap::WordSplitter::NoHyphenation);
+    let lines = textwrap::wrap(text, options);
+    lines.iter().map(|line| Line::plain(format!("{:indent$}{line}", ""))).collect()
+}
+
+pub(super) fn describe_directive(syntax: &str) -> Text {
+    match first_word(syntax) {
+        ":sleep" => text!(
+            "Moves the clock forwards at once. Keys expire and waits time out as if that long had passed.",
+            "立刻把时钟向前拨。键会过期，等待会超时，就像真的过了这么久。"
+        ),
+        ":clock" => text!(
+            "Shows, freezes, releases or sets the clock. While it is frozen, nothing expires until you :sleep.",
+            "查看、冻结、恢复或设置时钟。冻结期间，只有 :sleep 才会让键过期。"
+        ),
+        ":client" => text!(
+            "Switches to another client, new or old. For one command only, put the name first: bob> GET lock",
+            "切换到另一个客户端，没有就新建。只想执行一条命令时，把名字写在前面：bob> GET lock"
+        ),
+        ":crash" => text!(
+            "Drops a client's connection. Its MULTI, WATCH and wait go with it; the keys it wrote stay.",
+            "断开一个客户端。它的 MULTI、WATCH 和等待随之消失，写入的键仍然保留。"
+        ),
+        ":cancel" => text!(
+            "Ends the wait of a client that is blocked. Ctrl-C does the same for the current client.",
+            "取消阻塞中的客户端的等待。对当前客户端，按 Ctrl-C 效果相同。"
+        ),
+        ":show" => text!("Draws a key, or all the keys.", "画出一个键，或者所有的键。"),
+        ":undo" => text!(
+            "Takes back the last command or directive. The clock goes back too. Real Redis has no undo.",
+            "撤销上一条命令或指令。时钟也会一起退回。真正的 Redis 没有撤销功能。"
+        ),
+        ":reset" => text!(
+            "Starts afresh, with no keys and one client. :undo takes it back.",
+            "清空所有的键和客户端，从头开始。可以用 :undo 撤销。"
+        ),
+        ":save" => text!(
+            "Writes your commands and their replies to a file. :load and redlab run replay it.",
+            "把命令和回复写入文件。之后可以用 :load 或 redlab run 重放。"
+        ),
+        ":load" => text!(
+            "Runs the commands in a file. One :undo takes them all back.",
+            "执行文件里的命令。一次 :undo 就能全部撤销。"
+        ),
+        ":eval" => text!(
+            "Runs a Lua file. Keys come before the comma, and arguments after it: :eval unlock.lua lock , my-token",
+            "执行一个 Lua 文件。逗号前是键，逗号后是参数：:eval unlock.lua lock , my-token"
+        ),
+        ":help" => text!(
+            "Explains a command, a family or a directive. The colon may be left out.",
+            "讲解一条命令、一类命令或一条指令。冒号可以省略。"
+        ),
+        ":hint" => text!("In a lesson, gives the next hint.", "在课程中，给出下一条提示。"),
+        ":check" => text!("In a lesson, checks your answer.", "在课程中，检查你的答案。"),
+        ":solution" => text!("In a lesson, shows a solution.", "在课程中，显示参考答案。"),
+        ":next" => text!("In a lesson, goes on to the next step.", "在课程中，进入下一步。"),
+        ":back" => text!("In a lesson, goes back a step.", "在课程中，回到上一步。"),
+        _ => Text::default(),
+    }
+}

@@ -1,0 +1,18 @@
+//! What redlab knows about commands, as data: help pages, hints, completions, and advice after a
+//! mistake. All of it comes from the engine's command table and `lessons/reference/`.
+
+mod advice;
+mod completion;
+mod grammar;
+mod manual;
+mod pages;
+mod slips;
+mod spelling;
+mod typing;
+
+pub use advice::{advice, explain_error};
+pub use completion::{Completion, complete};
+pub use grammar::keys;
+pub use manual::help;
+pub use slips::slip;
+pub use typing::{coloured, hint};

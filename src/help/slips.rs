@@ -1,0 +1,119 @@
+//! Slips of typing and pasting. Redis often takes them as data, so they are named even on success.
+
+use redlab_engine::commands::{self, is_redis_command};
+
+use super::completion::excerpt;
+use crate::notation::{Layout, Quoting};
+use crate::text;
+use crate::text::Text;
+
+const LUA_KEYWORDS: [&str; 9] =
+    ["if", "then", "else", "elseif", "end", "local", "return", "for", "while"];
+/// From a full-width character to the ASCII one that it looks like.
+const FULL_WIDTH_OFFSET: u32 = 0xfee0;
+
+/// Names the slip in a command as it was typed, if it has one. Quoted text is taken as meant.
+#[inline]
+pub fn slip(source: &[u8], has_failed: bool) -> Option<Text> {
+    // Nearly every line ends here. With no early exit, it is compiled to vector instructions.
+    let is_suspect = |any, byte: &u8| any | matches!(byte, b';' | b'<' | b'#' | 0xe2 | 0xe3 | 0xef);
+    if !has_failed && !source.iter().fold(false, is_suspect) {
+        return None;
+    }
+    find(str::from_utf8(source).ok()?, has_failed)
+}
+
+fn find(line: &str, has_failed: bool) -> Option<Text> {
+    let layout = Layout::of(line.as_bytes());
+    let words: Vec<&str> = layout.words.iter().map(|word| &line[word.span.clone()]).collect();
+    let is_bare = |at: &usize| layout.words[*at].quoting == Quoting::Bare;
+    let bare = || (0..words.len()).filter(is_bare);
+    // What follows a `#` was meant as prose, so its punctuation is beside the point.
+    bare_lua(words.first()?)
+        .or_else(|| bare().find_map(|at| comment(&words, at, has_failed)))
+        .or_else(|| bare().find_map(|at| curly_quotes(words[at])))
+        .or_else(|| semicolon(words.last()?))
+        .or_else(|| bare().find_map(|at| full_width(words[at]).or_else(|| placeholder(words[at]))))
+        .or_else(|| bare().filter(|_| has_failed).find_map(|at| brackets(words[at])))
+}
+
+fn bare_lua(first: &str) -> Option<Text> {
+    (LUA_KEYWORDS.contains(&first) || first.starts_with("redis.")).then(|| {
+        text!(
+            "This is Lua, which runs only inside a script: EVAL \"...\" numkeys key... arg..., or :eval FILE",
+            "这是 Lua 代码，只能放在脚本里执行：EVAL \"...\" 键的个数 键... 参数...，或者 :eval 文件"
+        )
+    })
+}
+
+fn comment(words: &[&str], at: usize, has_failed: bool) -> Option<Text> {
+    let (before, word) = (&words[..at], words[at]);
+    let command = commands::find(before).ok()?;
+    let is_slip = match word.strip_prefix('#') {
+        // `#1` is an offset, `#fff` a colour, and a run of `#words` are tags.
+        Some(rest) if rest.bytes().all(|byte| byte.is_ascii_digit()) => false,
+        Some(rest) if rest.bytes().all(|byte| byte.is_ascii_hexdigit()) => has_failed,
+        Some(_) => !before.last()?.starts_with('#'),
+        None => has_failed && (word.starts_with("//") || word == "--"),
+    };
+    (is_slip && command.arity.allows(at - command.name_words())).then(|| {
+        let word = excerpt(word.as_bytes());
+        text!(
+            "{word} was sent as an argument. A comment after a command starts with # and a space.",
+            "{word} 被当成了参数。命令后面的注释要以 # 加一个空格开头。"
+        )
+    })
+}
+
+fn curly_quotes(word: &str) -> Option<Text> {
+    let quote = word.chars().next().filter(|first| "“”‘’＂＇".contains(*first))?;
+    Some(text!(
+        "{quote} is a curly quote, which Redis takes as part of the text. Use straight quotes: \" or '",
+        "{quote} 是中文引号（弯引号），Redis 会把它当作内容的一部分。请改用英文引号 \" 或 '"
+    ))
+}
+
+fn semicolon(last: &str) -> Option<Text> {
+    last.ends_with([';', '；']).then(|| {
+        text!(
+            "A Redis command does not end with a semicolon: it counts as part of the last word.",
+            "Redis 命令不以分号结尾：分号会被当作最后一个词的一部分。"
+        )
+    })
+}
+
+fn full_width(word: &str) -> Option<Text> {
+    let is_wide = |c: char| ('！'..='～').contains(&c);
+    // Among Chinese characters, Chinese punctuation is what one would expect.
+    let wide = word.chars().find(|c| is_wide(*c) || *c == '。')?;
+    let narrow = if is_wide(wide) { char::from_u32(wide as u32 - FULL_WIDTH_OFFSET)? } else { '.' };
+    word.chars().all(|c| c.is_ascii() || is_wide(c) || c == '。').then(|| {
+        text!(
+            "{wide} is a full-width character, and not the same as {narrow} to Redis. Switch the keyboard to English.",
+            "{wide} 是全角字符，和半角的 {narrow} 不是一回事。请把输入法切换到英文。"
+        )
+    })
+}
+
+fn placeholder(word: &str) -> Option<Text> {
+    let (name, _) = word.split_once('<')?.1.split_once('>')?;
+    let is_name = name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+    (is_name && !name.is_empty() && !word.contains("</")).then(|| {
+        let name = excerpt(name.as_bytes());
+        text!(
+            "<{name}> looks like a placeholder, but Redis takes it literally. Put a real value in its place.",
+            "<{name}> 像是占位符，但 Redis 会按字面处理。请把它换成实际的值。"
+        )
+    })
+}
+
+fn brackets(word: &str) -> Option<Text> {
+    let inside = word.strip_prefix('[')?.trim_end_matches(']');
+    let is_option = inside.len() > 1 && inside.bytes().all(|byte| byte.is_ascii_uppercase());
+    (is_option || is_redis_command(inside.as_bytes())).then(|| {
+        text!(
+            "In a syntax line, [ ] marks what is optional. Leave the brackets out.",
+            "语法说明里的 [ ] 表示可选，输入时不要带方括号。"
+        )
+    })
+}
