@@ -112,6 +112,7 @@ class Episode:
             self._transaction()
             return
         client = None
+        self._values.pauses += command.name in BLOCKING
         if command.name in BLOCKING and self._values.chance(0.8):
             client = self._random.choice(("waiter1", "waiter2", "waiter3"))
         elif command.name in SUBSCRIBING or (command.name == "reset" and self._values.chance(0.5)):
@@ -170,6 +171,7 @@ class Episode:
     def _sleep(self) -> None:
         ms = self._random.choice(SLEEPS_MS)
         self._values.now += ms
+        self._values.pauses += 1
         self.actions.append(Sleep(ms))
 
     def _switch_client(self) -> None:

@@ -130,6 +130,10 @@ def is_comparable(argv: Argv) -> bool:
         deadlines = [_integer(word) * 1000 for word in _after(argv, b"EXAT")]
         deadlines += map(_integer, _after(argv, b"PXAT"))
         return not any(0 < deadline < DISTANT_MS for deadline in deadlines)
+    if name == "xautoclaim":  # Redis allocates for COUNT, and the outcome depends on the machine.
+        return not any(MOST_REPEATS < _integer(count) < 2**59 for count in _after(argv, b"COUNT"))
+    if name == "xreadgroup":  # It would wake in mid-sleep, at a moment that Redis is not shown.
+        return b"BLOCK" not in options or not any(map(_integer, _after(argv, b"CLAIM")))
     if name == "zrangestore" and len(argv) > 2:
         return argv[1] not in RESERVED_KEYS and (
             b"BYLEX" not in options or argv[2] in RESERVED_KEYS

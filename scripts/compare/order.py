@@ -1,4 +1,4 @@
-"""Puts replies whose order Redis does not define into one order."""
+"""Takes out of replies what Redis does not define, which is mostly their order."""
 
 from .resp import Reply
 from .trace import Send
@@ -7,6 +7,8 @@ ANY_ORDER = set(
     "keys smembers sinter sunion sdiff hkeys hvals pubsub|channels pubsub|shardchannels".split()
 )
 PAIRS_IN_ANY_ORDER = {"hgetall"}
+# These fall when Redis's background work gets to them.
+BACKGROUND_COUNTS = {b"pids-tracked", b"iids-tracked"}
 UNSUBSCRIBING = {"unsubscribe", "punsubscribe", "sunsubscribe"}
 
 
@@ -15,6 +17,8 @@ def canonical(send: Send, replies: list[Reply]) -> list[Reply]:
         replies = _sort_channels(replies)
     if any(reply.items[:1] == (Reply(b"$", b"pmessage"),) for reply in replies):
         return sorted(replies)  # One message that matches several patterns.
+    if send.name == "xinfo|stream":
+        return [_without_background_counts(reply) for reply in replies]
     if send.name in ANY_ORDER:
         return [_sorted(reply, width=1) for reply in replies]
     if send.name in PAIRS_IN_ANY_ORDER:
@@ -25,6 +29,14 @@ def canonical(send: Send, replies: list[Reply]) -> list[Reply]:
 def _sorted(reply: Reply, width: int) -> Reply:
     entries = sorted(reply.items[at : at + width] for at in range(0, len(reply.items), width))
     return reply._replace(items=tuple(item for entry in entries for item in entry))
+
+
+def _without_background_counts(info: Reply) -> Reply:
+    items = list(info.items)
+    for at in range(1, len(items), 2):
+        if items[at - 1].text in BACKGROUND_COUNTS:
+            items[at] = Reply(items[at].kind)
+    return info._replace(items=tuple(items))
 
 
 def _sort_channels(confirmations: list[Reply]) -> list[Reply]:

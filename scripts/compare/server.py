@@ -15,30 +15,27 @@ BLOCKING = set(
 SUBSCRIBING = set("subscribe psubscribe ssubscribe unsubscribe punsubscribe sunsubscribe".split())
 SENT_ALONE = BLOCKING | SUBSCRIBING | {"reset"}
 
-# Lists the reads that make Redis notice an expiry: {db, command, key, field?} for each deadline.
+# Lists each deadline up to ARGV[1], with the read that makes Redis notice it.
 LIST_DEADLINES = """
-local reads = {}
+local due = {}
+local function note(deadline, ...)
+  if deadline >= 0 and deadline <= tonumber(ARGV[1]) then due[#due + 1] = {deadline, ...} end
+end
 for db = 0, 15 do
   redis.call('SELECT', db)
   for _, key in ipairs(redis.call('KEYS', '*')) do
-    if redis.call('PTTL', key) >= 0 then reads[#reads + 1] = {db, 'EXISTS', key} end
+    note(redis.call('PEXPIRETIME', key), db, 'EXISTS', key)
     if redis.call('TYPE', key).ok == 'hash' then
       for _, field in ipairs(redis.call('HKEYS', key)) do
-        if redis.call('HPTTL', key, 'FIELDS', 1, field)[1] >= 0 then
-          reads[#reads + 1] = {db, 'HEXISTS', key, field}
-        end
+        note(redis.call('HPEXPIRETIME', key, 'FIELDS', 1, field)[1], db, 'HEXISTS', key, field)
       end
     end
   end
 end
-return cmsgpack.pack(reads)
+table.sort(due, function(a, b) return a[1] < b[1] end)
+return due
 """
-READ_DEADLINES = """
-for _, read in ipairs(cmsgpack.unpack(ARGV[1])) do
-  redis.call('SELECT', read[1])
-  redis.call(unpack(read, 2))
-end
-"""
+READ_IN_DATABASE = "redis.call('SELECT', ARGV[1]) return redis.call(unpack(ARGV, 2))"
 
 Launch = Callable[[Clock], AbstractContextManager[int]]
 """Starts a server that reads the clock, and gives its port."""
@@ -177,12 +174,17 @@ class _Episode:
         No real sleep ends on the very millisecond, so redlab takes reaching a deadline as passing
         it, and removes the key at once. Redis agrees once it has seen the next millisecond.
         """
-        reads = self._control.call("EVAL", LIST_DEADLINES, 0).text
         self._now += ms
-        self._clock.set(self._now + 1)
-        self._control.call("EVAL", READ_DEADLINES, 0, reads)
-        self._control.call("PING")
+        for due in self._control.call("EVAL", LIST_DEADLINES, 0, self._now).items:
+            deadline, *read = (item.text for item in due.items)
+            self._pass(int(deadline))
+            self._control.call("EVAL", READ_IN_DATABASE, 0, *read)
+        self._pass(self._now)
         self._clock.set(self._now)
+
+    def _pass(self, moment: int) -> None:
+        self._clock.set(moment + 1)
+        self._control.call("PING")  # Redis times out its blocked clients before it answers.
 
     def _connection(self, client: str) -> Connection:
         if client not in self._connections:

@@ -63,6 +63,8 @@ class Values:
     def __init__(self, random: Random, families: Sequence[str], digests: Sequence[bytes]) -> None:
         self.random = random
         self.now = START_MS
+        self.pauses = 0
+        """How often the clock may have moved."""
         self.keys = sorted({key for family in families for key in KEYS[family]})
         self.strays = [random.choice(ODD_KEYS), random.choice(random.choice(list(KEYS.values())))]
         self._digests = digests
@@ -231,6 +233,13 @@ class Values:
     def consumer(self) -> bytes:
         return self._or_odd(self.pick(pool("ann bo")), ODD_TEXT, 0.02)
 
+    def producer(self) -> bytes:
+        """Redis forgets producers in background work, so none is used again once time has moved."""
+        return b"p%d" % self.pauses
+
+    def new_producer(self) -> bytes:
+        return b"p" + self.random.randbytes(4).hex().encode()
+
     def idle_time(self) -> bytes:
         return self._number(self.pick(pool("0 0 0 1 1000 5000")))
 
@@ -261,7 +270,7 @@ def _by_name(table: dict[str, Draw]) -> dict[str, Draw]:
 # By the name that COMMAND DOCS gives the argument. `scope.name` narrows it to a command or family.
 DRAWS = _by_name(
     {
-        "member member1 member2 element field pivot pid iid": Values.member,
+        "member member1 member2 element field pivot iid": Values.member,
         "value message ifeq-value ifne-value": Values.string,
         "ifdeq-digest ifdne-digest": Values.digest,
         "index rank offset": Values.index,
@@ -296,6 +305,8 @@ DRAWS = _by_name(
         "stream.end": Values.stream_end,
         "xread.id": Values.read_position,
         "xreadgroup.id": Values.group_position,
+        "xadd.pid": Values.producer,
+        "xidmprecord.pid": Values.new_producer,
         "group": Values.group,
         "consumer": Values.consumer,
         "min-idle-time": Values.idle_time,
