@@ -165,6 +165,10 @@ impl<'a> Move<'a> {
     }
 
     fn run(&self, cx: &mut Context) -> Result<Option<Bytes>> {
+        if self.source == self.destination {
+            let rotate = |list: &mut List| Ok(Edit::changed(list.rotate(self.from, self.to)));
+            return Ok(cx.db.update(self.source, rotate)?.flatten());
+        }
         if cx.db.contains(self.source) {
             cx.db.get::<List>(self.destination)?;
         }
@@ -239,7 +243,8 @@ fn lpos(cx: &mut Context, args: &mut Args) -> Outcome {
 fn lset(cx: &mut Context, args: &mut Args) -> Outcome {
     let (key, index, element) = (args.bytes()?, args.bytes()?, args.bytes()?);
     let replaced = cx.db.update(key, |list: &mut List| {
-        let at = position(list, index.integer()?);
+        // Redis 8.8 keeps only the low 32 bits of this index.
+        let at = position(list, (index.integer()? as i32).into());
         list.make_room(slice::from_ref(element));
         list.replace(at.ok_or(Error::new("ERR index out of range"))?, element);
         Ok(Edit::changed(Reply::ok()))

@@ -120,6 +120,16 @@ impl List {
         Some(element)
     }
 
+    /// Pops an element and pushes it again. The encoding is settled only afterwards.
+    pub(crate) fn rotate(&mut self, from: End, to: End) -> Option<Bytes> {
+        let was_quicklist = self.is_quicklist;
+        let element = self.pop(from)?;
+        self.is_quicklist = was_quicklist;
+        self.push(to, std::slice::from_ref(&element));
+        self.settle_encoding(NODE_SIZE / 2);
+        Some(element)
+    }
+
     /// Takes up to `count` elements, in the order that they come off.
     pub(crate) fn pop_many<T: From<Bytes>>(&mut self, end: End, count: usize) -> Vec<T> {
         let count = count.min(self.len);

@@ -290,22 +290,3 @@ pub(super) fn xcfgset(cx: &mut Context, args: &mut Args) -> Outcome {
     })?;
     done.ok_or(Error::NO_SUCH_KEY)
 }
-
-pub(super) fn xidmprecord(cx: &mut Context, args: &mut Args) -> Outcome {
-    let (key, producer, token) = (args.bytes()?, args.bytes()?, args.bytes()?);
-    let (id, now) = (id(args.bytes()?)?, cx.now());
-    require(!producer.is_empty(), "ERR producer ID must be non-empty")?;
-    require(!token.is_empty(), "ERR idempotent ID must be non-empty")?;
-    let done = edit_quietly(cx, key, |stream| {
-        require(stream.log.contains(id), "ERR No such message in stream")?;
-        match stream.dedup.recall(producer, token, now) {
-            None => stream.dedup.remember(producer, token, id),
-            Some(known) => require(
-                known == id,
-                "ERR IID already exists for this producer with a different stream ID",
-            )?,
-        }
-        Ok(Reply::ok())
-    })?;
-    done.ok_or(Error::NO_SUCH_KEY)
-}

@@ -40,7 +40,6 @@ pub(super) const COMMANDS: &[Command] = &[
         add::xcfgset,
     )
     .writes(),
-    Command::new("XIDMPRECORD key pid iid stream-id", Exactly(4), add::xidmprecord).grows(),
     Command::new("XLEN key", Exactly(1), read::xlen),
     Command::new("XRANGE key start end [COUNT count]", AtLeast(3), read::xrange),
     Command::new("XREVRANGE key end start [COUNT count]", AtLeast(3), read::xrevrange),

@@ -66,8 +66,11 @@ pub(super) fn xnack(cx: &mut Context, args: &mut Args) -> Outcome {
         });
         Ok(released.count())
     })?;
-    cx.wake_claimers(key);
-    Ok(released.ok_or_else(|| no_key_or_group(key, name, ""))?.into())
+    let released = released.ok_or_else(|| no_key_or_group(key, name, ""))?;
+    if released > 0 {
+        cx.wake(key);
+    }
+    Ok(released.into())
 }
 
 /// `[IDLE min-idle-time] start end count [consumer]`

@@ -30,7 +30,8 @@ pub(super) fn xreadgroup(cx: &mut Context, args: &mut Args) -> Outcome {
     }
     cx.db.reserve(if reading.no_ack { 0 } else { most_new.saturating_mul(PENDING_WEIGHT) })?;
 
-    let visit = Visit { reading: &reading, consumer, now, room: cx.reply_room };
+    let Reading { count, no_ack, claim_after, .. } = reading;
+    let mut visit = Visit { consumer, count, no_ack, claim_after, now, room: cx.reply_room };
     let found = reading.collect(cx, |cx, at| {
         let key = &reading.keys[at];
         let entries = edit_group(cx, key, group, |group, log| match positions[at] {
@@ -75,17 +76,21 @@ fn claimable<'a, 'b>(
 
 /// One consumer's call. Each reply is built before the group changes, so a refusal loses nothing.
 struct Visit<'a> {
-    reading: &'a Reading<'a>,
     consumer: &'a Bytes,
+    count: usize,
+    no_ack: bool,
+    claim_after: Option<i64>,
     now: i64,
     room: usize,
 }
 
 impl Visit<'_> {
-    fn history(&self, group: &mut Group, log: &Log, seen: Id) -> Outcome {
+    fn history(&mut self, group: &mut Group, log: &Log, seen: Id) -> Outcome {
+        // Redis drops CLAIM here, for the streams that follow too.
+        self.claim_after = None;
         group.greet(self.consumer, self.now, false);
         let pending = &group.consumers()[self.consumer].pending;
-        let ids = pending.range((Excluded(seen), Unbounded)).take(self.reading.count);
+        let ids = pending.range((Excluded(seen), Unbounded)).take(self.count);
         let mut again = Vec::new();
         let entries = ids.map(|&id| {
             let entry = log.get(id).inspect(|_| again.push(id));
@@ -98,7 +103,7 @@ impl Visit<'_> {
 
     /// With CLAIM, the entries that have been idle for long enough come before the new ones.
     fn news(&self, group: &mut Group, log: &Log) -> Result<Option<Reply>> {
-        let Reading { count, no_ack, claim_after, .. } = *self.reading;
+        let Visit { count, no_ack, claim_after, .. } = *self;
         let idle = claim_after.into_iter().flat_map(|min_idle| {
             let is_idle = move |(_, pending): &(_, &Pending)| pending.idle(self.now) >= min_idle;
             claimable(group, log).take_while(is_idle).map(|(entry, pending)| (entry, Some(pending)))
