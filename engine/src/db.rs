@@ -116,7 +116,8 @@ impl Db<'_> {
     /// Replaces whatever the key held, and its deadline.
     pub fn set(&mut self, key: &Bytes, value: Value, deadline: Option<i64>) {
         self.database().insert(key, value);
-        self.set_deadline(key, deadline);
+        self.schedule(key, deadline);
+        self.touch(key);
     }
 
     /// Keeps a computed result, as the STORE commands do: an empty one removes the key.
@@ -139,12 +140,19 @@ impl Db<'_> {
 
     /// Sets or clears the deadline of a key that exists. One that has passed removes the key.
     pub fn set_deadline(&mut self, key: &Bytes, deadline: Option<i64>) {
-        if deadline.is_some_and(|time| time <= self.now) {
-            self.database().remove(key);
-        } else {
+        let stays = self.schedule(key, deadline);
+        self.record(key, stays, false);
+    }
+
+    /// Returns whether the key is still there.
+    fn schedule(&mut self, key: &Bytes, deadline: Option<i64>) -> bool {
+        let stays = deadline.is_none_or(|time| time > self.now);
+        if stays {
             self.database().set_deadline(key, deadline);
+        } else {
+            self.database().remove(key);
         }
-        self.touch(key);
+        stays
     }
 
     /// Fails unless the data can grow by this many bytes.

@@ -170,10 +170,14 @@ impl List {
 
     pub(crate) fn replace(&mut self, index: usize, element: &[u8]) {
         let (at, offset) = self.locate(index);
-        let stands_alone = self.nodes[at].len() == 1 && self.nodes[at].size() > NODE_SIZE;
-        if stands_alone || element.len() > NODE_SIZE {
+        // An element that is larger than a node has one to itself.
+        let is_huge = |old: Item| old.unpack().len() > NODE_SIZE;
+        if element.len() > NODE_SIZE || self.nodes[at].items().take(1).any(is_huge) {
             self.insert(index, End::Right, element);
             self.remove(index..index + 1);
+            if offset > 0 {
+                self.merge_around(at + 1);
+            }
         } else {
             self.edit(at, |node| {
                 node.insert(offset + 1, element);
