@@ -12,6 +12,7 @@ mod list;
 mod sample;
 mod scan;
 mod set;
+mod sort;
 mod stream;
 mod string;
 mod transactions;
@@ -34,6 +35,7 @@ const FAMILIES: &[(Family, &[Command])] = &[
     (Family::Stream, stream::COMMANDS),
     (Family::Generic, keys::COMMANDS),
     (Family::Generic, expire::COMMANDS),
+    (Family::Generic, sort::COMMANDS),
     (Family::Transactions, transactions::COMMANDS),
     (Family::Connection, connection::COMMANDS),
     (Family::Server, databases::COMMANDS),

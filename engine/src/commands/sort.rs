@@ -1,0 +1,191 @@
+//! SORT: orders the elements of a collection, by themselves or by what other keys hold.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+
+use crate::args::Args;
+use crate::bytes::Bytes;
+use crate::command::Arity::AtLeast;
+use crate::command::Command;
+use crate::context::{Caller, Context, Outcome};
+use crate::database::Database;
+use crate::error::{Error, Result, until_nul};
+use crate::number::parse_double;
+use crate::reply::{Reply, Shape};
+use crate::value::{List, Value};
+
+pub(super) const COMMANDS: &[Command] = &[
+    Command::new(
+        "SORT key [BY pattern] [LIMIT offset count] [GET pattern [GET pattern ...]] [ASC | DESC] \
+         [ALPHA] [STORE destination]",
+        AtLeast(1),
+        |cx, args| sort(cx, args, true),
+    )
+    .grows(),
+    Command::new(
+        "SORT_RO key [BY pattern] [LIMIT offset count] [GET pattern [GET pattern ...]] \
+         [ASC | DESC] [ALPHA]",
+        AtLeast(1),
+        |cx, args| sort(cx, args, false),
+    ),
+];
+
+/// What BY and GET make of an element.
+#[derive(Clone, Copy)]
+enum Pattern<'a> {
+    /// `#`
+    Itself,
+    /// No `*`, so it names nothing.
+    Constant,
+    /// `before*after` names a string, and `before*after->field` a field of a hash.
+    Key { before: &'a [u8], after: &'a [u8], field: Option<&'a [u8]> },
+}
+
+impl<'a> Pattern<'a> {
+    fn new(pattern: &'a [u8]) -> Self {
+        let text = until_nul(pattern);
+        let Some(star) = memchr::memchr(b'*', text) else {
+            return if text == b"#" { Pattern::Itself } else { Pattern::Constant };
+        };
+        let (before, rest, text) = (&pattern[..star], &pattern[star + 1..], &text[star + 1..]);
+        match memchr::memmem::find(text, b"->").filter(|arrow| arrow + 2 < text.len()) {
+            Some(at) => Pattern::Key { before, after: &rest[..at], field: Some(&rest[at + 2..]) },
+            None => Pattern::Key { before, after: rest, field: None },
+        }
+    }
+
+    fn look_up(self, db: &Database, element: &Bytes) -> Option<Bytes> {
+        let Pattern::Key { before, after, field } = self else {
+            return matches!(self, Pattern::Itself).then(|| element.clone());
+        };
+        match (db.value(&Bytes::new(&[before, element, after].concat()))?, field) {
+            (Value::String(string), None) => Some(string.clone()),
+            (Value::Hash(hash), Some(field)) => hash.get(&field.into()).cloned(),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Default)]
+struct Options<'a> {
+    by: Option<Pattern<'a>>,
+    /// A BY pattern without `*` asks for no sorting at all.
+    unsorted: bool,
+    limit: Option<(i64, i64)>,
+    gets: Vec<Pattern<'a>>,
+    descending: bool,
+    alpha: bool,
+    destination: Option<&'a Bytes>,
+}
+
+impl<'a> Options<'a> {
+    fn parse(args: &mut Args<'a>, may_store: bool) -> Result<Self> {
+        let mut options = Options::default();
+        while let Some(option) = args.keyword() {
+            match &*option {
+                "ASC" => options.descending = false,
+                "DESC" => options.descending = true,
+                "ALPHA" => options.alpha = true,
+                "LIMIT" if args.len() >= 2 => {
+                    options.limit = Some((args.integer()?, args.integer()?))
+                }
+                "STORE" if may_store => options.destination = Some(args.bytes()?),
+                "GET" => options.gets.push(Pattern::new(args.bytes()?)),
+                "BY" => match Pattern::new(args.bytes()?) {
+                    by @ Pattern::Key { .. } => options.by = Some(by),
+                    _ => options.unsorted = true,
+                },
+                _ => return Err(Error::SYNTAX),
+            }
+        }
+        if options.gets.is_empty() {
+            options.gets.push(Pattern::Itself);
+        }
+        Ok(options)
+    }
+
+    fn window(&self, len: usize) -> Range<usize> {
+        let (offset, count) = self.limit.unwrap_or((0, -1));
+        let start = offset.clamp(0, len as i64) as usize;
+        start..usize::try_from(count).map_or(len, |count| len.min(start.saturating_add(count)))
+    }
+
+    /// The elements that LIMIT keeps, in their final order.
+    fn arrange(&self, db: &Database, mut elements: Vec<Bytes>) -> Result<Vec<Bytes>> {
+        let by = self.by.unwrap_or(Pattern::Itself);
+        if self.unsorted {
+            if self.descending {
+                elements.reverse();
+            }
+            Ok(elements.drain(self.window(elements.len())).collect())
+        } else if self.alpha {
+            // Unless it stores the result, Redis compares C strings.
+            let text = |text: Bytes| match self.destination {
+                None if text.contains(&0) => until_nul(&text).into(),
+                _ => text,
+            };
+            let weights = elements.iter().map(|element| by.look_up(db, element).map(text));
+            Ok(self.pick(&elements, weights.zip(0..).collect(), |a, b| a.0.cmp(&b.0)))
+        } else {
+            let score = |element| by.look_up(db, element).map_or(Some(0.0), |s| parse_double(&s));
+            let scores = elements.iter().zip(0..).map(|(element, at)| Some((score(element)?, at)));
+            let invalid = Error::new("ERR One or more scores can't be converted into double");
+            Ok(self.pick(&elements, scores.collect::<Option<_>>().ok_or(invalid)?, |a, b| {
+                let by_score = a.0.partial_cmp(&b.0).unwrap_or(Ordering::Equal);
+                by_score.then_with(|| elements[a.1].cmp(&elements[b.1]))
+            }))
+        }
+    }
+
+    /// Sorts weights, each with its element's position, only as far as LIMIT needs.
+    fn pick<W>(
+        &self,
+        elements: &[Bytes],
+        mut weighed: Vec<(W, usize)>,
+        compare: impl Fn(&(W, usize), &(W, usize)) -> Ordering,
+    ) -> Vec<Bytes> {
+        let order = |a: &(W, usize), b: &(W, usize)| {
+            let order = if self.descending { compare(b, a) } else { compare(a, b) };
+            order.then(a.1.cmp(&b.1))
+        };
+        let window = self.window(weighed.len());
+        if window.end < weighed.len() {
+            weighed.select_nth_unstable_by(window.end, order);
+        }
+        weighed[..window.end].sort_unstable_by(order);
+        weighed[window].iter().map(|(_, at)| elements[*at].clone()).collect()
+    }
+}
+
+fn sort(cx: &mut Context, args: &mut Args, may_store: bool) -> Outcome {
+    let (key, mut options) = (args.bytes()?, Options::parse(args, may_store)?);
+    let (elements, is_set) = match cx.db.value(key) {
+        None => (Vec::new(), false),
+        Some(Value::List(list)) => {
+            (cx.reserve_reply(list.len()).map(|()| list.iter().collect())?, false)
+        }
+        Some(Value::Set(set)) => (set.iter().collect(), true),
+        Some(_) => return Err(Error::WRONG_TYPE),
+    };
+    if is_set && options.unsorted {
+        // A set has no order to reverse, and Redis lets no script or stored list depend on it.
+        if options.destination.is_some() || matches!(cx.caller, Caller::Script { .. }) {
+            (options.unsorted, options.alpha, options.by) = (false, true, None);
+        } else {
+            options.descending = false;
+        }
+    }
+    let db = &*cx.db;
+    let elements = options.arrange(db, elements)?;
+    let Options { gets, unsorted, destination, .. } = &options;
+    cx.reserve_reply(elements.len().saturating_mul(gets.len()))?;
+    let found = elements.iter().flat_map(|e| gets.iter().map(move |get| get.look_up(db, e)));
+    let Some(destination) = destination else {
+        return cx.bounded(if is_set && *unsorted { Shape::Bag } else { Shape::List }, found);
+    };
+    let found: Vec<Bytes> = found.map(Option::unwrap_or_default).collect();
+    cx.db.reserve(found.iter().map(|element| element.len()).sum())?;
+    let len = found.len();
+    cx.db.store(destination, List::from_iter(found))?;
+    Ok(len.into())
+}
