@@ -1,4 +1,4 @@
-"""Episodes that dwell on one structure, to reach states that the grammar seldom builds.
+"""Runs of commands that dwell on one structure, to reach states that the grammar seldom builds.
 
 Lists and streams are held in nodes of limited size, sets change encoding, and a consumer group
 needs a long run of sensible commands before its counters mean anything.
@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from random import Random
 
 from .resp import words
-from .trace import Action, Send, Sleep
+from .trace import Send, Sleep
 
-Drill = Callable[[Random], Iterator[Action]]
+Drill = Callable[[Random], Iterator[Send | Sleep]]
 """One round of a drill: one drawn command, and what inspects its effect."""
 
 
@@ -18,7 +18,7 @@ def _send(line: str, client: str = "main") -> Send:
     return Send(client, words(*line.split()))
 
 
-def list_nodes(random: Random) -> Iterator[Action]:
+def list_nodes(random: Random) -> Iterator[Send | Sleep]:
     def element() -> str:
         size = random.choice((0, 0, 70, 700, 1360, 2030, 2030, 4080, 8180, 8200))
         return random.choice(("a", "b", "7", "-5000", "70000000000")) + "x" * size
@@ -41,7 +41,7 @@ def list_nodes(random: Random) -> Iterator[Action]:
     yield _send("OBJECT ENCODING l")
 
 
-def set_encodings(random: Random) -> Iterator[Action]:
+def set_encodings(random: Random) -> Iterator[Send | Sleep]:
     pick = random.choice
     key, other, third = (pick("abc") for _ in range(3))
     start, prefix = pick((0, 0, 2, 100)), pick(("", "", "", "m"))
@@ -61,7 +61,7 @@ def set_encodings(random: Random) -> Iterator[Action]:
     yield _send(f"OBJECT ENCODING {key}")
 
 
-def stream_nodes(random: Random) -> Iterator[Action]:
+def stream_nodes(random: Random) -> Iterator[Send | Sleep]:
     pick, ms = random.choice, random.randrange(1, 400)
     threshold = pick((f"MAXLEN {pick('=~')} {ms // 2}", f"MINID {pick('=~')} {ms}"))
     limit = f"LIMIT {pick((0, 20, 150))}" if "~" in threshold and pick((0, 1)) else ""
@@ -88,7 +88,7 @@ def stream_nodes(random: Random) -> Iterator[Action]:
     yield _send("XINFO STREAM x FULL COUNT 2")
 
 
-def consumer_groups(random: Random) -> Iterator[Action]:
+def consumer_groups(random: Random) -> Iterator[Send | Sleep]:
     pick = random.choice
     group, consumer, idle = pick("ggh"), pick(("ann", "bo")), pick((0, 0, 500, 2000))
     ms, reader = random.randint(0, 9), f"XREADGROUP GROUP {group} {consumer} COUNT {pick((1, 3))}"

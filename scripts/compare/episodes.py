@@ -8,6 +8,7 @@ from random import Random
 from . import lua
 from .catalog import Command
 from .chance import BY_CHANCE
+from .drills import DRILLS
 from .grammar import damage, grow, is_comparable
 from .order import ANY_ORDER, PAIRS_IN_ANY_ORDER
 from .resp import Argv, Connection, words
@@ -17,6 +18,7 @@ from .values import KEYS, LEX_KEY, LIST_KEY, STRINGS, TEXT_KEY, Values, pool
 
 EPISODE_COMMANDS = 200
 DUMP_EVERY = 100
+DRILL_ROUNDS = 80
 SLEEPS_MS = (1, 99, 499, 500, 999, 1000, 1000, 2000, 10_000, 100_000, 7 * 86_400_000)
 # Either side of the sizes at which Redis changes a collection's encoding.
 THRESHOLDS = (20, 127, 128, 129, 511, 512, 513)
@@ -77,6 +79,7 @@ class Episode:
             self._crash: 0.2,
             self._grow_large: 0.5,
             self._reseed: 12,
+            self._drill: 0.1,
         }
         for milestone in range(DUMP_EVERY, EPISODE_COMMANDS + 1, DUMP_EVERY):
             while self.commands < milestone:
@@ -168,8 +171,20 @@ class Episode:
             return (*command.words, self._scripts[-1], *arguments * (command.name != "script|load"))
         return grow(command, values)
 
-    def _sleep(self) -> None:
-        ms = self._random.choice(SLEEPS_MS)
+    def _drill(self) -> None:
+        drills = [drill for family in self._families for drill in DRILLS.get(family, ())]
+        if not drills:
+            return
+        drill = self._random.choice(drills)
+        for _ in range(DRILL_ROUNDS):
+            for action in drill(self._random):
+                if isinstance(action, Send):
+                    self._send(action.argv, action.client)
+                else:
+                    self._sleep(action.ms)
+
+    def _sleep(self, ms: int = 0) -> None:
+        ms = ms or self._random.choice(SLEEPS_MS)
         self._values.now += ms
         self._values.pauses += 1
         self.actions.append(Sleep(ms))

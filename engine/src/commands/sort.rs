@@ -11,7 +11,7 @@ use crate::context::{Caller, Context, Outcome};
 use crate::database::Database;
 use crate::error::{Error, Result, until_nul};
 use crate::number::parse_double;
-use crate::reply::{Reply, Shape};
+use crate::reply::Shape;
 use crate::value::{List, Value};
 
 pub(super) const COMMANDS: &[Command] = &[

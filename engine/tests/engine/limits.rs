@@ -25,7 +25,15 @@ fn a_command_that_would_pass_the_quota_changes_nothing() {
 
 #[test]
 fn every_type_fills_the_quota_and_deleting_frees_it() {
-    for add in ["SET k@ v", "RPUSH k @", "SADD k m@", "HSET k @ v", "ZADD k 1 @", "APPEND k @"] {
+    for add in [
+        "SET k@ v",
+        "RPUSH k @",
+        "SADD k m@",
+        "HSET k @ v",
+        "ZADD k 1 @",
+        "APPEND k @",
+        "XADD k * a @",
+    ] {
         let mut session = small();
         let mut replies = (0..100_000).map(|n| session.run(&add.replace('@', &n.to_string())));
         assert_eq!(replies.find(Reply::is_error), Some(Error::OUT_OF_MEMORY.into()), "{add}");
@@ -38,9 +46,30 @@ fn every_type_fills_the_quota_and_deleting_frees_it() {
 fn a_huge_reply_is_refused() {
     let mut session = small();
     session.run("SETRANGE big 60000 x");
-    session.run("SADD set a");
-    for line in ["MGET big big", "SRANDMEMBER set -9999999999"] {
+    session.run("SADD set big");
+    session.run(&format!("XADD log 1 a {}", "x".repeat(30_000)));
+    for line in [
+        "MGET big big",
+        "SRANDMEMBER set -9999999999",
+        "XREAD STREAMS log log log 0 0 0",
+        "SORT set ALPHA GET * GET *",
+    ] {
         assert_eq!(session.run(line), Error::REPLY_TOO_LARGE.into(), "{line}");
+    }
+}
+
+#[test]
+fn a_refused_group_read_delivers_nothing() {
+    for (limits, refusal) in [
+        (Limits { memory: 100_000, ..Limits::default() }, Error::OUT_OF_MEMORY),
+        (Limits { reply: 10_000, ..Limits::default() }, Error::REPLY_TOO_LARGE),
+    ] {
+        let mut session = Session::limited(limits);
+        session.run("XGROUP CREATE log team 0 MKSTREAM");
+        (0..1000).for_each(|_| drop(session.run("XADD log * a 1")));
+        let before = session.engine.state().clone();
+        assert_eq!(session.run("XREADGROUP GROUP team ann STREAMS log >"), refusal.into());
+        assert!(session.engine.state() == &before);
     }
 }
 

@@ -1,5 +1,6 @@
 //! The engine as an embedding program calls it. Replies are checked by the root crate's transcripts.
 
+mod collections;
 mod limits;
 mod properties;
 mod support;

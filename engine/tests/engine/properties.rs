@@ -6,11 +6,20 @@ use redlab_engine::{Arity, Limits, Reply, commands};
 
 use crate::support::{Session, items, seeded, text};
 
-const KEYS: &str = "string list set hash zset nothing";
+const KEYS: &str = "string list set hash zset stream nothing";
 const WORDS: &str =
     "0 1 2 -1 5 * $ - + (1 [a 0.5 inf nan i64 9223372036854775807 -9223372036854775808 a";
-const SET_UP: [&str; 5] =
-    ["SET string 10", "RPUSH list a b", "SADD set a 1", "HSET hash a 1", "ZADD zset 1 a 2 b"];
+const SET_UP: &[&str] = &[
+    "SET string 10",
+    "RPUSH list a b",
+    "SADD set a 1",
+    "HSET hash a 1",
+    "ZADD zset 1 a 2 b",
+    "XADD stream 1 a 1",
+    "XADD stream 2 a 2",
+    "XGROUP CREATE stream a 0",
+    "XREADGROUP GROUP a a COUNT 1 STREAMS stream >",
+];
 
 /// Any command, on keys of every type, with its own options and awkward numbers in any order.
 fn command_line() -> impl Strategy<Value = String> {

@@ -1,0 +1,100 @@
+//! Packed lists and streams against plain models, and the fairness of sampling.
+
+use std::collections::BTreeMap;
+
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use redlab_engine::Reply;
+
+use crate::support::{Session, items, seeded, text};
+
+/// Integers of every width, and strings on either side of each size at which packing changes.
+fn element() -> impl Strategy<Value = String> {
+    prop_oneof![
+        (any::<i64>(), 0..64_u32).prop_map(|(number, shift)| (number >> shift).to_string()),
+        select(&[0, 63, 64, 125, 126, 2000, 4095, 4096, 8200, 16_400]).prop_map(|n| "x".repeat(n)),
+    ]
+}
+
+fn texts(reply: Reply) -> Vec<String> {
+    items(reply).into_iter().map(text).collect()
+}
+
+/// Edits the model, and returns the command that does the same.
+fn edit_list(model: &mut Vec<String>, edit: u8, at: Index, element: String) -> String {
+    let at = at.index(model.len().max(1));
+    let (line, range, new) = match if model.is_empty() { 0 } else { edit } {
+        0 | 1 => (format!("LPUSH k {element}"), 0..0, Some(element)),
+        2 | 3 => (format!("RPUSH k {element}"), model.len()..model.len(), Some(element)),
+        4 => (format!("LSET k {at} {element}"), at..at + 1, Some(element)),
+        5 | 6 => {
+            let first = model.iter().position(|other| *other == model[at]).unwrap();
+            (
+                format!("LINSERT k AFTER {} {element}", model[at]),
+                first + 1..first + 1,
+                Some(element),
+            )
+        }
+        7 => {
+            let last = model.iter().rposition(|other| *other == model[at]).unwrap();
+            (format!("LREM k -1 {}", model[at]), last..last + 1, None)
+        }
+        _ => (format!("LPOP k {}", at / 2), 0..at / 2, None),
+    };
+    model.splice(range, new);
+    line
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn a_list_holds_what_a_vector_does(
+        edits in prop::collection::vec((0..9_u8, any::<Index>(), element()), 80),
+    ) {
+        let (mut session, mut model) = (Session::new(), Vec::new());
+        for (edit, at, element) in edits {
+            session.run(&edit_list(&mut model, edit, at, element));
+            let start = at.index(model.len() + 1);
+            prop_assert_eq!(texts(session.run(&format!("LRANGE k {start} -1"))), &model[start..]);
+        }
+        model.reverse();
+        prop_assert_eq!(texts(session.run("RPOP k 100")), model);
+    }
+
+    #[test]
+    fn a_stream_reads_alike_from_both_ends(
+        entries in prop::collection::btree_map(1..u64::MAX, (select(&["a", "b"]), element()), 1..60),
+        deleted in prop::collection::vec(any::<Index>(), 10),
+    ) {
+        let (mut session, mut entries) = (Session::new(), entries);
+        let ids: Vec<u64> = entries.keys().copied().collect();
+        for (ms, (name, value)) in &entries {
+            session.run(&format!("XADD k {ms}-{} {name} {value}", !ms));
+        }
+        for ms in deleted.iter().map(|which| which.get(&ids)) {
+            entries.remove(ms);
+            session.run(&format!("XDEL k {ms}-{}", !ms));
+        }
+        let model = entries.iter().map(|(ms, (name, value))| {
+            Reply::list([format!("{ms}-{}", !ms).as_str().into(), Reply::list([*name, value])])
+        });
+        prop_assert_eq!(session.run("XRANGE k - +"), Reply::list(model.clone()));
+        prop_assert_eq!(session.run("XREVRANGE k + -"), Reply::list(model.rev()));
+    }
+}
+
+#[test]
+fn every_member_is_picked_about_as_often() {
+    let mut session = Session::new();
+    (0..40).for_each(|n| drop(session.run(&format!("SADD k m{n}"))));
+    for count in [1_i32, 20, -20] {
+        let mut times: BTreeMap<String, u32> = BTreeMap::new();
+        for _ in 0..8000 / count.abs() {
+            let picked = texts(session.run(&format!("SRANDMEMBER k {count}")));
+            picked.into_iter().for_each(|member| *times.entry(member).or_default() += 1);
+        }
+        assert_eq!(times.len(), 40);
+        assert!(times.values().all(|times| (140..260).contains(times)), "{count}: {times:?}");
+    }
+}
