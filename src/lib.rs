@@ -5,6 +5,7 @@ pub mod help;
 pub mod lab;
 pub mod lesson;
 pub mod notation;
+pub mod race;
 pub mod resp;
 pub mod sandbox;
 pub mod shell;

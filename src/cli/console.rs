@@ -8,6 +8,7 @@ use crate::text;
 use crate::text::{Lang, Line, Style, Text};
 
 const BUFFER: usize = 64 << 10;
+const PAGE_WIDTH: usize = 100;
 
 pub struct Console {
     pub lang: Lang,
@@ -21,6 +22,12 @@ impl Console {
     pub fn new(lang: Lang) -> Self {
         let (colour, buffer) = (wants_colour(io::stdout()), Vec::with_capacity(BUFFER));
         Console { lang, colour, style: Style::Plain, buffer }
+    }
+
+    /// The columns of the terminal, or of a page if standard output is none.
+    pub fn width(&self) -> usize {
+        terminal_size::terminal_size_of(io::stdout())
+            .map_or(PAGE_WIDTH, |(width, _)| width.0.into())
     }
 
     /// Writes a line of results.

@@ -7,9 +7,11 @@ mod files;
 mod lesson_file;
 mod output;
 mod program;
+mod race;
 mod run;
 mod session;
 mod shell;
+mod stepper;
 
 use std::process::ExitCode;
 
@@ -40,6 +42,8 @@ enum Command {
     Run(run::Args),
     /// Prove lessons, and print only what is wrong with them
     Check(check::Args),
+    /// Try every interleaving of a few clients and show the shortest that goes wrong
+    Race(race::Args),
 }
 
 /// How the program ends. The worst of several is their `max`.
@@ -57,6 +61,7 @@ pub fn main() -> ExitCode {
     let output = cli.format.output();
     let status = match &cli.command {
         None => shell::run(&cli.shell, output, console),
+        Some(Command::Race(args)) => race::run(args, console),
         Some(Command::Run(args)) => run::run(args, output, console),
         Some(Command::Check(args)) => check::run(args, console),
     };

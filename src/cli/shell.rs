@@ -160,6 +160,12 @@ impl Shell {
         None
     }
 
+    /// Makes a record the next to be read, shown as if it had been typed.
+    pub fn type_in(&mut self, record: Record) {
+        self.pending.push_front(record);
+        self.echoes = true;
+    }
+
     /// Runs a record and prints what comes of it.
     pub fn run(&mut self, session: &mut Session, record: &Record) {
         let (mark, started) = (session.lab.mark(), Instant::now());

@@ -36,8 +36,10 @@ impl Fence {
     pub fn parse(info: &str) -> Result<Fence, Text> {
         let mut options = Options(info.split_whitespace().collect());
         let fence = match options.first().to_ascii_lowercase().as_str() {
-            "redis" if options.flag("solution") => Fence::Solution,
-            "redis" if options.flag("wrong") => Fence::Wrong { fails: options.name("fails")? },
+            "redis" | "rhai" if options.flag("solution") => Fence::Solution,
+            "redis" | "rhai" if options.flag("wrong") => {
+                Fence::Wrong { fails: options.name("fails")? }
+            }
             "redis" => Fence::Redis { given: options.flag("given") },
             "race" => Fence::Race,
             "rhai" if options.flag("exercise") => {

@@ -30,6 +30,13 @@ pub fn built_in_ids() -> Vec<&'static str> {
     built_in_folders().into_iter().map(|folder| id_of(folder.path())).collect()
 }
 
+/// The id and source of each scenario in the course's `races` folders, in the course's order.
+pub fn built_in_races() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let folders = LESSONS.dirs().filter_map(|lesson| lesson.get_dir(lesson.path().join("races")));
+    let files = folders.flat_map(Dir::files);
+    files.filter_map(|file| Some((file.path().file_stem()?.to_str()?, file.contents_utf8()?)))
+}
+
 fn built_in_folders() -> Vec<&'static Dir<'static>> {
     let is_lesson = |folder: &&Dir| folder.contains(folder.path().join(MAIN_FILE));
     let mut folders: Vec<_> = LESSONS.dirs().filter(is_lesson).collect();

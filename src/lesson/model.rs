@@ -115,7 +115,7 @@ pub struct Script {
     pub hidden: bool,
 }
 
-/// An answer that the author wrote: commands, or a Rhai program if its file's name says so.
+/// An answer that the author wrote: commands or, for a race, a Rhai program.
 #[derive(Clone, Debug)]
 pub struct Sample {
     pub file: String,
@@ -200,13 +200,6 @@ impl Lesson {
         let ends = self.secrets.iter().map(|secret| secret.start).chain([self.source.len()]);
         starts.zip(ends).map(|(start, end)| &self.source[start..end]).collect()
     }
-}
-
-/// Splits `English | 中文`. `None` if a half is missing.
-pub(super) fn both_languages(words: &str) -> Option<Text> {
-    let (en, zh) = words.split_once(" | ")?;
-    let text = Text { en: en.trim().into(), zh: zh.trim().into() };
-    (!text.en.is_empty() && !text.zh.is_empty()).then_some(text)
 }
 
 pub(super) fn lacks_a_language(words: &str) -> Text {

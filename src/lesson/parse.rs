@@ -6,8 +6,7 @@ use std::ops::Range;
 use super::fence::{Declaration, Fence, checked_name, race_show, whole_number};
 use super::markdown::{Block, Code, Part, blocks, settings};
 use super::model::{
-    Action, Exercise, Fault, Kind, Lesson, Sample, Script, Section, Step, both_languages,
-    lacks_a_language, records,
+    Action, Exercise, Fault, Kind, Lesson, Sample, Script, Section, Step, lacks_a_language, records,
 };
 use crate::notation::{self, Directive, Record, Request};
 use crate::text;
@@ -305,7 +304,7 @@ impl Reader {
     }
 
     fn title(&mut self, words: &str, line: usize) -> Text {
-        let split = both_languages(words).filter(|_| self.lesson.bilingual);
+        let split = Text::split(words).filter(|_| self.lesson.bilingual);
         split.unwrap_or_else(|| {
             self.untranslated(line, lacks_a_language(words));
             Text::same(words)

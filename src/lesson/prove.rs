@@ -29,6 +29,7 @@ pub fn prove(lesson: &Lesson) -> Proof {
     let mut prover = Prover { lesson, faults: lesson.untranslated.clone() };
     let records: Vec<Record> = lesson.walkthrough().cloned().collect();
     prover.every_reply_is_shown(&records);
+    prover.faults.extend(lesson.race_faults());
     // A fault's wording depends on the seed, so stop at the first seed that shows any.
     for nth in 0..SEEDS {
         let known = prover.faults.len();
@@ -229,6 +230,6 @@ fn first_failure(grade: &Grade) -> Option<Text> {
 
 impl Sample {
     pub fn answer(&self) -> Answer {
-        Answer::new(self.records())
+        Answer::new(self.records()).or_program(&self.source, self.line)
     }
 }

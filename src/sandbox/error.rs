@@ -26,6 +26,11 @@ pub fn fail(message: Text) -> Box<EvalAltResult> {
 }
 
 impl ScriptError {
+    /// Rhai loses the line of a limit that is passed inside a closure which the host called.
+    pub fn or_on_line(self, line: usize) -> Self {
+        if self.line == 0 { ScriptError { line, ..self } } else { self }
+    }
+
     pub(super) fn from_rhai(error: &EvalAltResult) -> Self {
         ScriptError {
             line: innermost_line(error).unwrap_or(0),

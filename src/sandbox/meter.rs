@@ -57,6 +57,11 @@ impl Brake {
         part().inspect(|_| self.0.spent.set(spent))
     }
 
+    /// The operations of the latest run.
+    pub fn spent(&self) -> u64 {
+        self.0.spent.get()
+    }
+
     fn is_spent(&self) -> bool {
         self.0.spent.get() > MAX_OPERATIONS
     }

@@ -186,8 +186,8 @@ impl Sandbox {
     }
 
     /// Like [`Sandbox::run`], with these variables. Those that it declares are added to them.
-    pub fn run_in(&self, program: &Program, scope: &mut Scope) -> Result<(), Halt> {
-        self.brake.metered(|| self.engine.eval_ast_with_scope(scope, &program.0)).map(drop)
+    pub fn run_in(&self, program: &Program, scope: &mut Scope) -> Result<Dynamic, Halt> {
+        self.brake.metered(|| self.engine.eval_ast_with_scope(scope, &program.0))
     }
 
     /// Calls a closure or function that the program handed to the host, with a fresh budget.

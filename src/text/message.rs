@@ -25,6 +25,13 @@ impl Text {
         Text { en: words.clone(), zh: words }
     }
 
+    /// Splits `English | 中文`. `None` if a half is missing.
+    pub fn split(words: &str) -> Option<Self> {
+        let (en, zh) = words.split_once(" | ")?;
+        let text = Text { en: en.trim().into(), zh: zh.trim().into() };
+        (!text.en.is_empty() && !text.zh.is_empty()).then_some(text)
+    }
+
     pub fn get(&self, lang: Lang) -> &str {
         match lang {
             Lang::En => &self.en,

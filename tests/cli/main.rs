@@ -2,6 +2,9 @@
 
 mod judge;
 mod lessons;
+mod race;
+mod race_enumeration;
+mod race_exercises;
 mod run;
 mod support;
 mod transcripts;

@@ -17,6 +17,8 @@ pub struct Answer {
     pub(super) tries: Vec<Try>,
     /// It has more than [`MAX_COMMANDS`], and the rest are left out.
     pub(super) is_cut: bool,
+    /// A Rhai program and its first line. Only a race runs it, in place of the commands.
+    pub(super) program: Option<(Rc<str>, usize)>,
 }
 
 /// What stands between two flushes.
@@ -52,12 +54,22 @@ impl Answer {
         if !acts.is_empty() || tries.is_empty() {
             tries.push(acts.into());
         }
-        Answer { tries, is_cut }
+        Answer { tries, is_cut, program: None }
     }
 
-    /// Reads a file of nothing but commands.
+    /// Reads a file of nothing but commands, or a Rhai program.
     pub fn parse(text: &[u8]) -> Self {
-        Answer::new(notation::parse(text))
+        Answer::new(notation::parse(text)).or_program(&String::from_utf8_lossy(text), 1)
+    }
+
+    /// Gives the answer the text that its commands were read from. If that calls `redis(...)`,
+    /// which no command does, a race runs it as a Rhai program.
+    pub fn or_program(self, text: &str, first_line: usize) -> Self {
+        let is_comment = |line: &str| ["#", "//", "--"].iter().any(|mark| line.starts_with(mark));
+        let calls_redis =
+            |line: &str| !is_comment(line) && line.replace(' ', "").contains("redis(");
+        let is_program = text.lines().map(str::trim_start).any(calls_redis);
+        Answer { program: is_program.then(|| (text.into(), first_line)), ..self }
     }
 }
 

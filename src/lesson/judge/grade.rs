@@ -43,6 +43,8 @@ pub struct Failure {
     pub set_up: String,
     /// Whether that is [`Judge::set_up`](super::Judge::set_up), which a student in `learn` sees.
     pub is_first_set_up: bool,
+    /// In a race, the counterexample as a transcript, set-up and all.
+    pub schedule: Option<Text>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,6 +53,8 @@ pub enum Trouble {
     Interrupted,
     TooManyCommands,
     TooManyReplies,
+    /// A race ran out of budget before it found anything wrong.
+    Undecided,
     /// The author's checks failed on this answer.
     Script(Fault),
 }
@@ -124,6 +128,10 @@ impl Trouble {
                     "答案得到的回复超过 {limit} MiB，已被中止"
                 )
             }
+            Trouble::Undecided => text!(
+                "nothing was found wrong, but not every schedule of the answer could be tried",
+                "没有发现错误，但也没能试遍这份答案的所有执行顺序"
+            ),
             Trouble::Script(fault) => {
                 let fault = fault.message();
                 text!(

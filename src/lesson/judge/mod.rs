@@ -6,6 +6,7 @@
 mod answer;
 mod blame;
 mod chance;
+mod explore;
 mod grade;
 mod on_replays;
 mod on_replies;
@@ -27,10 +28,9 @@ pub use answer::Answer;
 pub use grade::{CheckResult, Failure, Grade, Trouble};
 pub use stage::exercise_limits;
 
-use super::model::{Exercise, Fault, Kind, Lesson, both_languages};
+use super::model::{Exercise, Fault, Kind, Lesson};
 use crate::lab::Lab;
 use crate::sandbox::{Halt, Program, Sandbox};
-use crate::text;
 use crate::text::Text;
 use answer::Try;
 use prepare::{Prepared, SetUp};
@@ -58,11 +58,7 @@ impl Judge {
         for exercise in lesson.exercises() {
             let prepared = match &exercise.kind {
                 Kind::Commands { set_up, checks } => judge.prepare(exercise, set_up, checks),
-                Kind::Race(_) => Err(Fault::new(
-                    &lesson.file,
-                    exercise.line,
-                    text!("this redlab cannot judge a race", "当前的 redlab 无法评判竞态练习"),
-                )),
+                Kind::Race(script) => judge.prepare_race(exercise, script),
             };
             match prepared {
                 Ok(prepared) => {
@@ -120,6 +116,9 @@ impl Judge {
     /// The grade of the answer's best try. It is quick enough to ask after every line typed.
     pub fn grade(&self, exercise: &Exercise, answer: &Answer) -> Grade {
         let prepared = &self.exercises[&exercise.id];
+        if let Some(scenario) = &prepared.scenario {
+            return self.grade_race(exercise, prepared, scenario, answer);
+        }
         let mut trouble = answer.is_cut.then_some(Trouble::TooManyCommands);
         let mut best = None;
         for acts in answer.tries.iter().rev() {
@@ -169,7 +168,7 @@ impl Judge {
         let played = stage::rewind(&self.stage).and_then(|()| stage::play(&self.stage, |_| Ok(())));
         let outcome = played
             .map_err(|_| Halt::Stopped)
-            .and_then(|()| self.sandbox.run_in(checks, &mut set_up.variables.clone()));
+            .and_then(|()| self.sandbox.run_in(checks, &mut set_up.variables.clone()).map(drop));
         let Role::Checks(trial) = std::mem::take(&mut self.stage.borrow_mut().role) else {
             unreachable!("no script changes the role");
         };
@@ -177,7 +176,7 @@ impl Judge {
     }
 
     fn translated(&self, words: &str) -> Option<Text> {
-        both_languages(words).filter(|_| self.bilingual)
+        Text::split(words).filter(|_| self.bilingual)
     }
 
     fn text(&self, words: &str) -> Text {

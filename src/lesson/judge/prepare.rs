@@ -15,6 +15,7 @@ use super::verdict::Reached;
 use crate::lab::Lab;
 use crate::lesson::fence::checked_name;
 use crate::lesson::model::{Exercise, Fault, Script, lacks_a_language};
+use crate::race::Scenario;
 use crate::sandbox::{Halt, Program};
 use crate::text;
 
@@ -31,6 +32,8 @@ pub(super) struct Prepared {
     /// The keys that the checks ask about, then the others of the set-ups.
     pub keys: Rc<[Bytes]>,
     pub untranslated: Vec<Fault>,
+    /// For a race, what judges in place of the program.
+    pub scenario: Option<Scenario>,
 }
 
 pub(super) struct SetUp {
@@ -59,7 +62,8 @@ impl Judge {
             program = program.then(&compile(script)?);
         }
         let (set_ups, results, keys, untranslated) = Default::default();
-        let mut prepared = Prepared { program, set_ups, checks: results, keys, untranslated };
+        let mut prepared =
+            Prepared { program, set_ups, checks: results, keys, untranslated, scenario: None };
         let cases = exercise.cases.iter().map(|case| Some(case.as_str()));
         for case in cases.chain(exercise.cases.is_empty().then_some(None)) {
             self.add_case(&mut prepared, exercise, case, &builder, checks)?;
@@ -121,7 +125,7 @@ impl Judge {
         drop(stage);
         let mut scope = Scope::new();
         scope.push_constant("CASE", ImmutableString::from(case.unwrap_or_default()));
-        self.sandbox.run_in(program, &mut scope).map_err(|halt| self.fault(halt))?;
+        self.sandbox.run_in(program, &mut scope).map(drop).map_err(|halt| self.fault(halt))?;
 
         let stage = &mut *self.stage.borrow_mut();
         let Role::SetUp(Builder { chance, transcript, .. }) = std::mem::take(&mut stage.role)

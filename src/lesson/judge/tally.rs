@@ -64,6 +64,7 @@ impl<'a> Tally<'a> {
                 case: set_up.case.clone(),
                 set_up: set_up.transcript.clone(),
                 is_first_set_up: is_first,
+                schedule: None,
             });
         }
         if self.trouble.is_none() || trouble == Some(Trouble::Interrupted) {

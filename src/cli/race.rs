@@ -1,0 +1,255 @@
+//! `redlab race [SCENARIO]`
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use clap::builder::RangedU64ValueParser;
+use indicatif::ProgressBar;
+use serde_json::{Value, json};
+
+use super::console::Console;
+use super::{Status, files, stepper};
+use crate::lesson::built_in_races;
+use crate::notation::Canvas;
+use crate::race::{
+    Bounds, Budget, Failure, Finding, MAX_CLIENTS, Progress, Report, Scenario, Search, Verdict,
+};
+use crate::sandbox::ScriptError;
+use crate::text;
+use crate::text::{Lang, Line, Style, Text};
+
+/// A search with fewer states is over before anyone could read its progress.
+const QUIET_STATES: usize = 20_000;
+/// States are numbered in 32 bits.
+const MAX_MEMORY_MIB: u64 = 32 << 10;
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A built-in scenario or a Rhai file; without it, the built-in ones are listed
+    scenario: Option<String>,
+    /// How many clients run
+    #[arg(long, value_name = "N", requires = "scenario", value_parser = up_to(MAX_CLIENTS as u64))]
+    clients: Option<usize>,
+    /// How many of them may crash
+    #[arg(long, value_name = "N", requires = "scenario")]
+    crashes: Option<usize>,
+    /// How often time may pass a client that could have run
+    #[arg(long, value_name = "N", requires = "scenario")]
+    stalls: Option<usize>,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+    /// Write a counterexample to a file, as a transcript
+    #[arg(long, value_name = "FILE", requires = "scenario")]
+    save: Option<PathBuf>,
+    /// Step through a counterexample in the shell, with :next
+    #[arg(long, requires = "scenario", conflicts_with = "json")]
+    step: bool,
+    /// The property whose counterexample --save and --step take [default: the first broken]
+    #[arg(long, value_name = "NAME", requires = "scenario")]
+    property: Option<String>,
+    /// Print the scenario's program, to read or to start your own from
+    #[arg(long, requires = "scenario", conflicts_with_all = ["json", "save", "step"])]
+    source: bool,
+    /// The memory cap, in MiB
+    #[arg(long, value_name = "MIB", default_value_t = Budget::DEFAULT.bytes >> 20, value_parser = up_to(MAX_MEMORY_MIB))]
+    memory: usize,
+}
+
+fn up_to(most: u64) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=most)
+}
+
+/// Where the command went wrong, and how.
+type Complaint = (String, Text);
+
+pub fn run(args: &Args, console: &mut Console) -> Status {
+    let outcome = match &args.scenario {
+        Some(name) => race(name, args, console),
+        None => list(args, console),
+    };
+    outcome.unwrap_or_else(|(place, cause)| {
+        console.complain(&place, &cause);
+        Status::Unusable
+    })
+}
+
+fn list(args: &Args, console: &mut Console) -> Result<Status, Complaint> {
+    let lang = console.lang;
+    let titled = |(id, source)| Ok((id, load(id, source)?.title.get(lang).to_owned()));
+    let scenarios = built_in_races().map(titled).collect::<Result<Vec<_>, _>>()?;
+    if args.json {
+        let scenarios = scenarios.iter().map(|(id, title)| json!({ "id": id, "title": title }));
+        print_json(console, &scenarios.collect());
+    } else {
+        let width = scenarios.iter().map(|(id, _)| id.len() + 2).max().unwrap_or(0);
+        for (id, title) in scenarios {
+            console.print(&Line::new(Style::Key, format!("{id:width$}")).then(Style::Plain, title));
+        }
+        console.note(&text!("\nTry: redlab race lock-get-del", "\n试试：redlab race lock-get-del"));
+    }
+    Ok(Status::Held)
+}
+
+fn race(name: &str, args: &Args, console: &mut Console) -> Result<Status, Complaint> {
+    let source = find(name).map_err(|cause| (String::new(), cause))?;
+    if args.source {
+        source.lines().for_each(|line| console.print(&Line::plain(line)));
+        return Ok(Status::Held);
+    }
+    let reports = explore(name, &load(name, &source)?, args, console)?;
+    if args.json {
+        let runs: Value = reports.iter().map(|report| report_json(report, console.lang)).collect();
+        print_json(console, &json!({ "scenario": name, "runs": runs }));
+    }
+    if args.step || args.save.is_some() {
+        hand_over(&reports, args, console).map_err(|cause| (String::new(), cause))?;
+    } else if !args.json
+        && reports
+            .iter()
+            .flat_map(|report| &report.findings)
+            .any(|finding| finding.trace().is_some())
+    {
+        console.note(&text!(
+            "
+Add --step to walk through it in the shell, or --save FILE to keep it.",
+            "
+加上 --step 可以在命令行里逐步重演，加上 --save 文件名 可以保存下来。"
+        ));
+    }
+    Ok(if reports.iter().all(Report::holds) { Status::Held } else { Status::Failed })
+}
+
+/// Saves a counterexample, steps through it, or both.
+fn hand_over(reports: &[Report], args: &Args, console: &mut Console) -> Result<(), Text> {
+    let is_meant =
+        |finding: &&Finding| args.property.as_ref().is_none_or(|name| *name == finding.name);
+    let mut findings = reports.iter().flat_map(|report| &report.findings).filter(is_meant);
+    let Some(transcript) = findings.find_map(|finding| finding.transcript(console.lang)) else {
+        console.note(&text!("There is no such counterexample.", "没有这样的反例。"));
+        return Ok(());
+    };
+    if let Some(path) = &args.save {
+        files::write(path, transcript.as_bytes())?;
+    }
+    if args.step {
+        stepper::step_through(&transcript, console);
+    }
+    Ok(())
+}
+
+fn find(name: &str) -> Result<Cow<'static, str>, Text> {
+    if let Some((_, source)) = built_in_races().find(|(id, _)| *id == name) {
+        return Ok(source.into());
+    }
+    let path = Path::new(name);
+    if !path.exists() && path.extension().is_none() && name != "-" {
+        return Err(text!(
+            "there is no scenario or file named {name}: redlab race lists the scenarios",
+            "没有名为 {name} 的场景或文件：运行 redlab race 可以列出所有场景"
+        ));
+    }
+    let source = String::from_utf8(files::read(path)?);
+    source.map(Cow::from).map_err(|_| {
+        text!(
+            "{name} is not UTF-8 text: save it as UTF-8",
+            "{name} 不是 UTF-8 文本：请另存为 UTF-8"
+        )
+    })
+}
+
+fn load(name: &str, source: &str) -> Result<Scenario, Complaint> {
+    Scenario::load(source, 1).map_err(|error| located(name, error))
+}
+
+fn located(name: &str, error: ScriptError) -> Complaint {
+    (format!("{name}:{}", error.line), error.message)
+}
+
+/// Searches each run, and prints its result as soon as it is known.
+fn explore(
+    name: &str,
+    scenario: &Scenario,
+    args: &Args,
+    console: &mut Console,
+) -> Result<Vec<Report>, Complaint> {
+    // Where no handler can be set, Ctrl-C still ends the search, only without its verdicts.
+    let _ = ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed));
+    let (lang, width) = (console.lang, console.width());
+    let budget = Budget { bytes: args.memory.saturating_mul(1 << 20), ..Budget::DEFAULT };
+    if !args.json {
+        let title = format!("  {}", scenario.title.get(lang));
+        console.print(&Line::new(Style::Heading, name).then(Style::Plain, title.trim_end()));
+    }
+    let mut reports = Vec::new();
+    for run in scenario.runs_with(args.clients, args.crashes, args.stalls) {
+        console.flush();
+        let report =
+            search(Search::new(scenario, run.bounds, budget), lang).map_err(|failure| {
+                let timeline = failure.trace.timeline(lang, width);
+                timeline
+                    .iter()
+                    .filter(|_| timeline.len() > 1)
+                    .flatten()
+                    .for_each(|line| console.eprint(line));
+                located(name, failure.error)
+            })?;
+        if !args.json {
+            console.print(&Line::default());
+            report.frames(lang, width).iter().flatten().for_each(|line| console.print(line));
+        }
+        report.surprises(&run).for_each(|note| console.note(&note));
+        reports.push(report);
+    }
+    Ok(reports)
+}
+
+fn search(search: Search, lang: Lang) -> Result<Report, Box<Failure>> {
+    let spinner = ProgressBar::new_spinner();
+    let outcome = search.run_watched(|Progress { states, steps, bytes }| {
+        if states > QUIET_STATES {
+            let megabytes = bytes >> 20;
+            let progress = text!(
+                "{states} states, {steps} steps, {megabytes} MiB. Ctrl-C stops.",
+                "{states} 个状态，{steps} 步，{megabytes} MiB。按 Ctrl-C 停止。"
+            );
+            spinner.set_message(progress.get(lang).to_owned());
+            spinner.tick();
+        }
+        !INTERRUPTED.load(Ordering::Relaxed)
+    });
+    spinner.finish_and_clear();
+    outcome
+}
+
+fn report_json(report: &Report, lang: Lang) -> Value {
+    let property = |finding: &Finding| {
+        let verdict = match finding.verdict {
+            Verdict::Holds => "holds",
+            Verdict::Broken(_) => "broken",
+            Verdict::Inconclusive(_) => "inconclusive",
+        };
+        json!({
+            "name": finding.name,
+            "verdict": verdict,
+            "trace": finding.transcript(lang),
+            "message": (!finding.holds()).then(|| finding.sentence().get(lang).to_owned()),
+        })
+    };
+    let Bounds { clients, crashes, stalls } = report.bounds;
+    json!({
+        "clients": clients,
+        "crashes": crashes,
+        "stalls": stalls,
+        "states": report.states,
+        "steps": report.steps,
+        "properties": report.findings.iter().map(property).collect::<Value>(),
+    })
+}
+
+fn print_json(console: &mut Console, value: &Value) {
+    console.put(format!("{value:#}\n").as_bytes());
+}

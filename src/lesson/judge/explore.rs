@@ -1,0 +1,227 @@
+//! Judging a race: every client of a scenario runs the answer, and each property is a check.
+
+use std::rc::Rc;
+
+use super::Judge;
+use super::answer::{Answer, Try};
+use super::grade::{CheckResult, Failure, Grade, Trouble};
+use super::prepare::{Prepared, SetUp};
+use crate::lesson::fence::checked_name;
+use crate::lesson::model::{Allowed, Exercise, Fault, Script, lacks_a_language};
+use crate::notation::Action;
+use crate::race::{
+    self, Bounds, Budget, Culprit, Finding, Property, Scenario, Search, Trace, Verdict,
+};
+use crate::sandbox::ScriptError;
+use crate::text;
+use crate::text::Text;
+
+/// Each try costs a whole search, so only the latest are judged.
+const MAX_TRIES: usize = 4;
+/// Feedback is kept as text, for a screen of unknown width.
+const TIMELINE_WIDTH: usize = 96;
+
+impl Judge {
+    pub(super) fn prepare_race(
+        &self,
+        exercise: &Exercise,
+        script: &Script,
+    ) -> Result<Prepared, Fault> {
+        if !exercise.cases.is_empty() || exercise.allowed != Allowed::default() {
+            let cause = text!(
+                "a race takes neither cases= nor allow=: its explore(...) lines choose what happens",
+                "竞态练习不能使用 cases= 和 allow=：会发生什么由 explore(...) 决定"
+            );
+            return Err(Fault::new(&self.file, exercise.line, cause));
+        }
+        let in_script = |error| Fault::in_script(&self.file, error);
+        let scenario = Scenario::load(&script.source, script.line).map_err(in_script)?;
+        let properties = scenario.properties();
+        let set_up = SetUp {
+            case: None,
+            lab: Rc::default(),
+            variables: Default::default(),
+            transcript: scenario.setup_transcript(),
+            checks: Vec::new(),
+        };
+        Ok(Prepared {
+            program: self.sandbox.compile("", 1).map_err(in_script)?,
+            set_ups: vec![set_up],
+            checks: properties
+                .iter()
+                .map(|property| self.check_of(property))
+                .collect::<Result<_, _>>()?,
+            keys: Rc::default(),
+            untranslated: properties
+                .iter()
+                .flat_map(|property| self.untranslated_in(property))
+                .collect(),
+            scenario: Some(scenario),
+        })
+    }
+
+    fn check_of(&self, property: &Property) -> Result<CheckResult, Fault> {
+        let name = checked_name("a property", &property.name);
+        let name = name.map_err(|cause| Fault::new(&self.file, property.line, cause))?;
+        let title = property.title.clone().unwrap_or_else(|| Text::same(&name));
+        Ok(CheckResult { name, title, points: None, hidden: false, failure: None })
+    }
+
+    fn untranslated_in(&self, property: &Property) -> Vec<Fault> {
+        let title = property.title.clone().unwrap_or_else(|| Text::same(&property.name));
+        let texts = [&title].into_iter().chain(&property.why);
+        let fault = |text: &Text| Fault::new(&self.file, property.line, lacks_a_language(&text.en));
+        texts.filter(|text| self.bilingual && text.en == text.zh).map(fault).collect()
+    }
+
+    /// The grade of a try that passes, or else of the latest.
+    pub(super) fn grade_race(
+        &self,
+        exercise: &Exercise,
+        prepared: &Prepared,
+        scenario: &Scenario,
+        answer: &Answer,
+    ) -> Grade {
+        let grade = |answer: Result<race::Answer, ScriptError>| {
+            let mut sheet = Sheet {
+                checks: prepared.checks.clone(),
+                set_up: &prepared.set_ups[0].transcript,
+                trouble: None,
+            };
+            match answer {
+                Ok(answer) => self.explore(scenario, &answer, &mut sheet),
+                Err(error) => sheet.fail_all(&error.message, Some(error.line), None),
+            }
+            Grade::new(exercise.points, sheet.checks, sheet.trouble)
+        };
+        if let Some((source, first_line)) = &answer.program {
+            return grade(race::Answer::program(source, *first_line));
+        }
+        let mut grades = answer.tries.iter().rev().take(MAX_TRIES).map(|acts| {
+            let mut grade = grade(Ok(commands(acts)));
+            let failures = grade.checks.iter_mut().filter_map(|check| check.failure.as_mut());
+            failures.for_each(|failure| failure.notes.extend(passed_over(acts)));
+            grade
+        });
+        let latest = grades.next().expect("an answer has at least one try");
+        if latest.passed() { latest } else { grades.find(Grade::passed).unwrap_or(latest) }
+    }
+
+    fn explore(&self, scenario: &Scenario, answer: &race::Answer, sheet: &mut Sheet) {
+        let mut undecided = Vec::new();
+        for run in &scenario.runs {
+            let mut is_interrupted = false;
+            let search = Search::of_answer(scenario, run.bounds, Budget::LESSON, Some(answer));
+            let outcome = search.run_watched(|_| {
+                is_interrupted = (self.stage.borrow().interrupt)();
+                !is_interrupted
+            });
+            let report = match outcome {
+                Ok(report) => report,
+                Err(failure) => return self.fail_on_error(*failure, sheet),
+            };
+            // What the run is expected to break, no answer is asked to keep.
+            for finding in
+                report.findings.into_iter().filter(|finding| !run.breaks.contains(&finding.name))
+            {
+                match finding.verdict {
+                    Verdict::Holds => {}
+                    Verdict::Broken(_) => sheet.fail(&finding, run.bounds),
+                    Verdict::Inconclusive(_) => undecided.push((finding, run.bounds)),
+                }
+            }
+            if is_interrupted {
+                sheet.trouble = Some(Trouble::Interrupted);
+                break;
+            }
+        }
+        if !undecided.is_empty() && sheet.checks.iter().all(CheckResult::passed) {
+            sheet.trouble.get_or_insert(Trouble::Undecided);
+        }
+        undecided.iter().for_each(|(finding, bounds)| sheet.fail(finding, *bounds));
+        if sheet.trouble == Some(Trouble::Interrupted) {
+            sheet.fail_all(&Trouble::Interrupted.message(), None, None);
+        }
+    }
+
+    fn fail_on_error(
+        &self,
+        race::Failure { culprit, error, trace }: race::Failure,
+        sheet: &mut Sheet,
+    ) {
+        match culprit {
+            Culprit::Answer => sheet.fail_all(&error.message, Some(error.line), Some(&trace)),
+            Culprit::Scenario => {
+                let trouble = Trouble::Script(Fault::in_script(&self.file, error));
+                sheet.fail_all(&trouble.message(), None, Some(&trace));
+                sheet.trouble = Some(trouble);
+            }
+        }
+    }
+}
+
+fn commands(acts: &Try) -> race::Answer {
+    let commands = acts.iter().filter(|act| matches!(act.record.action, Action::Command { .. }));
+    race::Answer::Commands(commands.map(|act| act.record.argv.clone()).collect())
+}
+
+/// A note on the first line that is no command.
+fn passed_over(acts: &Try) -> Option<Text> {
+    acts.iter().find_map(|act| {
+        let line = act.record.line;
+        let cause = match &act.record.action {
+            Action::Unreadable(cause) => cause.clone(),
+            Action::Directive(_) => text!(
+                "in a race, the search controls the clock and the clients",
+                "竞态练习中，时钟和客户端都由搜索来安排"
+            ),
+            _ => return None,
+        };
+        Some(text!("line {line} was passed over: {cause}", "第 {line} 行被跳过了：{cause}"; cause))
+    })
+}
+
+/// The checks of one try. Each keeps its first failure.
+struct Sheet<'a> {
+    checks: Vec<CheckResult>,
+    set_up: &'a str,
+    trouble: Option<Trouble>,
+}
+
+impl Sheet<'_> {
+    fn fail(&mut self, finding: &Finding, bounds: Bounds) {
+        let (bounds, fact) = (bounds.describe(), finding.fact());
+        let seen = text!("{fact} ({bounds})", "{fact}（{bounds}）"; fact, bounds);
+        let failure =
+            Failure { why: finding.why().cloned(), ..self.failure(&seen, finding.trace()) };
+        self.record(&failure, |check| check.name == finding.name);
+    }
+
+    fn fail_all(&mut self, seen: &Text, line: Option<usize>, trace: Option<&Trace>) {
+        self.record(&Failure { line, ..self.failure(seen, trace) }, |_| true);
+    }
+
+    fn failure(&self, seen: &Text, trace: Option<&Trace>) -> Failure {
+        let trace = trace.filter(|trace| !trace.steps.is_empty());
+        let with_timeline = |lang| {
+            let lines =
+                trace.into_iter().flat_map(|trace| trace.timeline(lang, TIMELINE_WIDTH)).flatten();
+            lines.fold(seen.get(lang).to_owned(), |text, line| {
+                format!("{text}\n{}", line.render(false))
+            })
+        };
+        Failure {
+            seen: Text::by_language(with_timeline),
+            set_up: self.set_up.into(),
+            is_first_set_up: true,
+            schedule: trace.map(|trace| Text::by_language(|lang| trace.transcript(lang))),
+            ..Failure::default()
+        }
+    }
+
+    fn record(&mut self, failure: &Failure, is_meant: impl Fn(&CheckResult) -> bool) {
+        for check in self.checks.iter_mut().filter(|check| check.passed() && is_meant(check)) {
+            check.failure = Some(Failure { wanted: check.title.clone(), ..failure.clone() });
+        }
+    }
+}

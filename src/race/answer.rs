@@ -1,0 +1,39 @@
+//! A student's answer, which a scenario's clients run with `answer(...)`.
+
+use redlab_engine::Bytes;
+
+use crate::sandbox::{Fallible, Sandbox};
+use crate::sandbox::{Program, ScriptError, to_arguments};
+
+#[derive(Clone, Debug)]
+pub enum Answer {
+    /// Sent in order, with each `$name` replaced by the value that the scenario gives that name.
+    Commands(Vec<Vec<Bytes>>),
+    Program(Program),
+}
+
+impl Answer {
+    /// Compiles a Rhai program that starts on `first_line` of its file.
+    pub fn program(source: &str, first_line: usize) -> Result<Self, ScriptError> {
+        let mut sandbox = Sandbox::new();
+        // Compiling needs only the syntax: the client that runs the program says what it does.
+        sandbox.register_command("redis", |_, _| Ok(().into()));
+        sandbox.compile(source, first_line).map(Answer::Program)
+    }
+}
+
+/// Replaces each `$name` that is one of the given names. Any other `$` stays as it is.
+pub fn fill_in(word: &[u8], given: &rhai::Map) -> Fallible<Bytes> {
+    let mut parts = word.split(|&byte| byte == b'$');
+    let mut filled = parts.next().unwrap_or_default().to_vec();
+    for part in parts {
+        let in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || **byte == b'_';
+        let (name, rest) = part.split_at(part.iter().take_while(in_name).count());
+        match given.get(&*String::from_utf8_lossy(name)) {
+            Some(value) => filled.extend(to_arguments(std::slice::from_ref(value))?.concat()),
+            None => filled.extend([b"$", name].concat()),
+        }
+        filled.extend(rest);
+    }
+    Ok(Bytes::new(&filled))
+}

@@ -1,0 +1,238 @@
+//! Finding a client's next step, by replaying its program against the replies that it has had.
+//!
+//! Three sandboxes share one tape: the scenario's program calls `answer`, which runs the student's
+//! program, which may call what the scenario lends. The student's sandbox has no way to the ledger.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use redlab_engine::{Bytes, Reply};
+use rhai::{Dynamic, FnPtr, INT};
+
+use super::action::Action;
+use super::answer::{Answer, fill_in};
+use super::ledger::Note;
+use super::scenario::{HORIZON, Scenario};
+use crate::sandbox::{
+    Brake, Fallible, Halt, Program, Sandbox, ScriptError, fail, from_reply, to_arguments,
+};
+use crate::text;
+
+/// Whose code an error is in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Culprit {
+    Scenario,
+    Answer,
+}
+
+pub enum Next {
+    Act(Action),
+    Done,
+    Failed(Culprit, ScriptError),
+}
+
+#[derive(Default)]
+struct Tape {
+    client: RefCell<String>,
+    replies: RefCell<Vec<Reply>>,
+    played: Cell<usize>,
+    /// How many steps `retry()` keeps: those before the answer began, or none.
+    restart: Cell<usize>,
+    /// Why the replay stopped.
+    next: RefCell<Option<Next>>,
+    work: Cell<u64>,
+}
+
+/// One sandbox's hold on the tape.
+#[derive(Clone)]
+struct Player {
+    tape: Rc<Tape>,
+    brake: Brake,
+}
+
+impl Player {
+    fn new(tape: &Rc<Tape>, sandbox: &Sandbox) -> Self {
+        Player { tape: tape.clone(), brake: sandbox.brake() }
+    }
+
+    /// The reply that the step got, or the end of the replay if it is a new one.
+    fn ask(&self, action: Action) -> Fallible<Reply> {
+        let at = self.tape.played.replace(self.tape.played.get() + 1);
+        let reply = self.tape.replies.borrow().get(at).cloned();
+        reply.ok_or_else(|| self.stop(Next::Act(action)))
+    }
+
+    fn act(&self, action: Action) -> Fallible<Dynamic> {
+        from_reply(&self.ask(action)?)
+    }
+
+    fn retry(&self, pause: i64) -> Fallible<()> {
+        Err(self.stop(Next::Act(Action::Retry { keep: self.tape.restart.get(), pause })))
+    }
+
+    fn stop(&self, next: Next) -> Box<rhai::EvalAltResult> {
+        self.tape.next.borrow_mut().get_or_insert(next);
+        self.brake.stop()
+    }
+
+    /// Takes the result of a run in another sandbox. Its errors cannot be caught in this one.
+    fn relay(
+        &self,
+        inner: &Sandbox,
+        culprit: Culprit,
+        result: Result<Dynamic, Halt>,
+    ) -> Fallible<Dynamic> {
+        self.tape.work.set(self.tape.work.get() + inner.brake().spent());
+        result.map_err(|halt| match halt {
+            Halt::Stopped => self.brake.stop(),
+            Halt::Failed(error) => self.stop(Next::Failed(culprit, error)),
+        })
+    }
+}
+
+pub struct Replayer {
+    sandbox: Sandbox,
+    program: Program,
+    tape: Rc<Tape>,
+}
+
+impl Replayer {
+    pub fn new(scenario: &Scenario, answer: Option<&Answer>) -> Self {
+        let tape = Rc::default();
+        let mut sandbox = scenario_sandbox(&tape);
+        if let Some(answer) = answer {
+            offer_answer(&mut sandbox, &tape, scenario, answer.clone());
+        }
+        Replayer { sandbox, program: scenario.program.clone(), tape }
+    }
+
+    /// What a client does after these replies.
+    pub fn next(&self, name: &str, body: &FnPtr, replies: Vec<Reply>) -> Next {
+        let tape = &self.tape;
+        tape.client.replace(name.into());
+        tape.replies.replace(replies);
+        tape.played.set(0);
+        tape.restart.set(0);
+        let result = self.sandbox.call(&self.program, body, (name.to_owned(),));
+        tape.work.set(tape.work.get() + self.sandbox.brake().spent());
+        match (tape.next.take(), result) {
+            (Some(next), _) => next,
+            (None, Err(Halt::Failed(error))) => Next::Failed(Culprit::Scenario, error),
+            (None, _) => Next::Done,
+        }
+    }
+
+    /// The operations of all replays so far.
+    pub fn work(&self) -> u64 {
+        self.tape.work.get()
+    }
+}
+
+/// What any client can do.
+fn client_sandbox(tape: &Rc<Tape>) -> Sandbox {
+    let mut sandbox = Sandbox::new();
+    let player = Player::new(tape, &sandbox);
+    let [send, clock, sleep, retry, later] = std::array::from_fn(|_| player.clone());
+    sandbox.register_command("redis", move |argv, _| send.act(Action::Send(argv)));
+    sandbox
+        .rhai()
+        .register_fn("now", move || clock.act(Action::ReadClock))
+        .register_fn("sleep", move |ms: INT| sleep.act(Action::Sleep(pause(ms)?)))
+        .register_fn("retry", move || retry.retry(0))
+        .register_fn("retry_after", move |ms: INT| later.retry(pause(ms)?));
+    sandbox
+}
+
+/// What the scenario's own code can do besides: keep the ledger.
+fn scenario_sandbox(tape: &Rc<Tape>) -> Sandbox {
+    let mut sandbox = client_sandbox(tape);
+    let player = Player::new(tape, &sandbox);
+    let [enter, leave, write, read] = std::array::from_fn(|_| player.clone());
+    sandbox
+        .rhai()
+        .register_fn("enter", move |section: String| enter.act(Action::Enter(section)))
+        .register_fn("leave", move |section: String| leave.act(Action::Leave(section)))
+        .register_fn("note", move |name: String, value: Dynamic| {
+            write.act(Action::Note(name, note(value)?))
+        })
+        .register_fn("notes", move |name: String| read.act(Action::ReadNotes(name)));
+    sandbox
+}
+
+fn offer_answer(sandbox: &mut Sandbox, tape: &Rc<Tape>, scenario: &Scenario, answer: Answer) {
+    let (player, student) = (Player::new(tape, sandbox), student_sandbox(tape, scenario));
+    let run = Rc::new(move |mut given: rhai::Map| {
+        let tape = &player.tape;
+        given.entry("me".into()).or_insert_with(|| tape.client.borrow().clone().into());
+        match &answer {
+            Answer::Commands(commands) => send_all(&player, commands, &given),
+            Answer::Program(program) => {
+                tape.restart.set(tape.played.get());
+                let result = student.run_in(program, &mut given.into_iter().collect());
+                tape.restart.set(0);
+                player.relay(&student, Culprit::Answer, result)
+            }
+        }
+    });
+    let run_with = run.clone();
+    sandbox
+        .rhai()
+        .register_fn("answer", move || run(rhai::Map::new()))
+        .register_fn("answer", move |given: rhai::Map| run_with(given));
+}
+
+/// Gives the reply to the last command that did not fail.
+fn send_all(player: &Player, commands: &[Vec<Bytes>], given: &rhai::Map) -> Fallible<Dynamic> {
+    let mut last = Reply::Nil;
+    for argv in commands {
+        player.brake.spend(argv.iter().map(|word| 1 + word.len() as u64 / 64).sum());
+        let argv = argv.iter().map(|word| fill_in(word, given)).collect::<Fallible<_>>()?;
+        let reply = player.ask(Action::Send(argv))?;
+        if !reply.is_error() {
+            last = reply;
+        }
+    }
+    from_reply(&last)
+}
+
+fn student_sandbox(tape: &Rc<Tape>, scenario: &Scenario) -> Sandbox {
+    let mut sandbox = client_sandbox(tape);
+    let (player, lender) = (Player::new(tape, &sandbox), Rc::new(scenario_sandbox(tape)));
+    for (name, function) in scenario.lent.iter().cloned() {
+        let (player, lender, program) = (player.clone(), lender.clone(), scenario.program.clone());
+        let call = Rc::new(move |arguments: Vec<Dynamic>| {
+            let me = player.tape.client.borrow().clone().into();
+            let result = lender.call(&program, &function, [vec![me], arguments].concat());
+            player.relay(&lender, Culprit::Scenario, result)
+        });
+        let [none, one, two] = std::array::from_fn(|_| call.clone());
+        sandbox
+            .rhai()
+            .register_fn(&name, move || none(vec![]))
+            .register_fn(&name, move |a: Dynamic| one(vec![plain(a)?]))
+            .register_fn(&name, move |a: Dynamic, b: Dynamic| two(vec![plain(a)?, plain(b)?]));
+    }
+    sandbox
+}
+
+/// Lets through what a note can hold, so that no closure of the student's runs as the scenario.
+fn plain(value: Dynamic) -> Fallible<Dynamic> {
+    from_reply(&note(value)?.reply())
+}
+
+fn note(value: Dynamic) -> Fallible<Note> {
+    Ok(match value.as_int() {
+        Ok(number) => Note::Number(number),
+        Err(_) if value.is_unit() => Note::Nothing,
+        Err(_) => Note::Words(Bytes::new(&to_arguments(&[value])?.join(&b' '))),
+    })
+}
+
+fn pause(ms: INT) -> Fallible<i64> {
+    (0..=HORIZON).contains(&ms).then_some(ms).ok_or_else(|| {
+        fail(text!(
+            "a pause is from 0 milliseconds to 100 years, not {ms} ms",
+            "暂停时间应在 0 毫秒到 100 年之间，不能是 {ms} 毫秒"
+        ))
+    })
+}

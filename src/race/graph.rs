@@ -1,0 +1,74 @@
+//! The states that a search has met, in order of their distance from the start.
+
+use super::model::Node;
+use super::{Id, Pool};
+
+const NONE: Id = Id::MAX;
+/// A node, its hash, its slots in an index that is being doubled, and its entries below.
+const NODE_BYTES: usize = size_of::<Node>() + 64;
+
+#[derive(Default)]
+pub struct Graph {
+    nodes: Pool<Node>,
+    /// The node from which each was first reached.
+    parents: Vec<Id>,
+    /// The ways into each node that need no fault: a list through `ways`, from its newest.
+    newest_way: Vec<Id>,
+    /// Where a way comes from, and the way before it.
+    ways: Vec<(Id, Id)>,
+}
+
+impl Graph {
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn node(&self, id: usize) -> Node {
+        self.nodes[id]
+    }
+
+    /// Returns the node's number, and whether it is new.
+    pub fn add(&mut self, node: Node, parent: usize) -> (usize, bool) {
+        let (id, is_new) = self.nodes.insert_full(node);
+        if is_new {
+            self.parents.push(parent as Id);
+            self.newest_way.push(NONE);
+        }
+        (id, is_new)
+    }
+
+    pub fn add_way(&mut self, from: usize, to: usize) {
+        let before = std::mem::replace(&mut self.newest_way[to], self.ways.len() as Id);
+        self.ways.push((from as Id, before));
+    }
+
+    /// A shortest path from the start, both ends included.
+    pub fn path_to(&self, id: usize) -> Vec<Node> {
+        let ids =
+            std::iter::successors(Some(id), |&id| (id > 0).then(|| self.parents[id] as usize));
+        let mut path: Vec<_> = ids.map(|id| self.node(id)).collect();
+        path.reverse();
+        path
+    }
+
+    /// The nodes from which no way leads to a goal, nearest to the start first.
+    pub fn cut_off_from(&self, is_goal: impl Fn(usize) -> bool) -> Vec<usize> {
+        let mut reaches: Vec<bool> = (0..self.len()).map(is_goal).collect();
+        let mut pending: Vec<Id> =
+            (0..self.len() as Id).filter(|&id| reaches[id as usize]).collect();
+        while let Some(id) = pending.pop() {
+            let mut way = self.newest_way[id as usize];
+            while let Some(&(from, before)) = self.ways.get(way as usize) {
+                if !std::mem::replace(&mut reaches[from as usize], true) {
+                    pending.push(from);
+                }
+                way = before;
+            }
+        }
+        (0..self.len()).filter(|&id| !reaches[id]).collect()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.len() * NODE_BYTES + size_of_val(&self.ways[..])
+    }
+}

@@ -1,0 +1,74 @@
+//! What a scenario knows beyond Redis: who is inside which section, and what has been noted.
+//!
+//! No command can reach it, so a student's answer cannot forge it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use redlab_engine::{Bytes, Reply};
+
+use super::action::Action;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Note {
+    Nothing,
+    Number(i64),
+    Words(Bytes),
+}
+
+impl Note {
+    pub fn reply(&self) -> Reply {
+        match self {
+            Note::Nothing => Reply::Nil,
+            Note::Number(number) => Reply::Integer(*number),
+            Note::Words(words) => words.into(),
+        }
+    }
+
+    pub fn weight(&self) -> usize {
+        size_of::<Self>() + if let Note::Words(words) = self { words.len() } else { 0 }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Ledger {
+    /// Each client with a section that it is inside.
+    inside: BTreeSet<(usize, String)>,
+    notes: BTreeMap<String, Vec<Note>>,
+}
+
+impl Ledger {
+    pub fn inside(&self, section: &str) -> usize {
+        self.inside.iter().filter(|(_, name)| name == section).count()
+    }
+
+    /// Oldest first.
+    pub fn notes(&self, name: &str) -> Reply {
+        Reply::list(self.notes.get(name).into_iter().flatten().map(Note::reply))
+    }
+
+    /// Carries out a client's action, and returns what the client learns.
+    pub fn apply(&mut self, client: usize, action: &Action) -> Reply {
+        match action {
+            Action::Enter(section) => drop(self.inside.insert((client, section.clone()))),
+            Action::Leave(section) => drop(self.inside.remove(&(client, section.clone()))),
+            Action::Note(name, note) => {
+                self.notes.entry(name.clone()).or_default().push(note.clone());
+            }
+            Action::ReadNotes(name) => return self.notes(name),
+            Action::Send(_) | Action::ReadClock | Action::Sleep(_) | Action::Retry { .. } => {}
+        }
+        Reply::Nil
+    }
+
+    /// A client that crashes leaves every section. Its notes stay.
+    pub fn crash(&mut self, client: usize) {
+        self.inside.retain(|(inside, _)| *inside != client);
+    }
+
+    /// About how many bytes it takes, most of them in the first node of each tree.
+    pub fn weight(&self) -> usize {
+        let names = self.inside.iter().map(|(_, name)| name).chain(self.notes.keys());
+        let notes = self.notes.values().flatten().map(Note::weight);
+        1024 + names.map(|name| 64 + name.len()).chain(notes).sum::<usize>()
+    }
+}

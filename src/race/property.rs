@@ -1,0 +1,138 @@
+//! What a scenario claims, and the values through which its claims see the system.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use redlab_engine::{Bytes, Reply, State};
+use rhai::{Array, Dynamic, FnPtr, INT};
+
+use super::inspect::{contents, has_changed, read};
+use super::ledger::Ledger;
+use crate::sandbox::{Fallible, Halt, Program, Sandbox, ScriptError, from_bytes, from_reply};
+use crate::text;
+use crate::text::Text;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Always,
+    EveryStep,
+    Sometimes,
+    AtEnd,
+    CanFinish,
+}
+
+#[derive(Clone, Debug)]
+pub struct Property {
+    pub name: String,
+    pub kind: Kind,
+    /// What should be true.
+    pub title: Option<Text>,
+    /// What it means if it is not.
+    pub why: Option<Text>,
+    pub test: Option<FnPtr>,
+    pub line: usize,
+}
+
+/// A state, as `w`.
+#[derive(Clone)]
+pub struct World {
+    pub state: Rc<State>,
+    pub ledger: Rc<Ledger>,
+    pub clients: usize,
+    pub finished: usize,
+    pub crashed: usize,
+}
+
+/// A command with the states around it, as `s`.
+#[derive(Clone)]
+pub struct Change {
+    pub before: Rc<State>,
+    pub after: Rc<State>,
+    pub client: String,
+    pub argv: Vec<Bytes>,
+    pub reply: Reply,
+}
+
+pub struct Tester {
+    sandbox: Sandbox,
+    program: Program,
+    /// What `redis` reads.
+    subject: Rc<RefCell<Rc<State>>>,
+    pub work: u64,
+}
+
+impl Tester {
+    pub fn new(program: &Program, start: &State) -> Self {
+        let (mut sandbox, subject) =
+            (Sandbox::new(), Rc::new(RefCell::new(Rc::new(start.clone()))));
+        let state = subject.clone();
+        sandbox
+            .register_command("redis", move |argv, _| from_reply(&read(&state.borrow(), 0, &argv)));
+        offer_world(sandbox.rhai());
+        offer_change(sandbox.rhai());
+        Tester { sandbox, program: program.clone(), subject, work: 0 }
+    }
+
+    /// Runs a property's test on a [`World`] or a [`Change`], which leaves the engine in `state`.
+    pub fn passes(
+        &mut self,
+        property: &Property,
+        state: &Rc<State>,
+        view: impl Clone + 'static,
+    ) -> Result<bool, ScriptError> {
+        let Some(test) = &property.test else { return Ok(true) };
+        self.subject.replace(state.clone());
+        let result = self.sandbox.call(&self.program, test, (Dynamic::from(view),));
+        self.work += self.sandbox.brake().spent();
+        if let Err(Halt::Failed(error)) = result {
+            return Err(error.or_on_line(property.line));
+        }
+        result.unwrap_or_default().as_bool().map_err(|kind| {
+            let name = &property.name;
+            let message = text!(
+                "the test of {name} must give true or false, not {kind}",
+                "性质 {name} 的判断必须得出 true 或 false，不能是 {kind}"
+            );
+            ScriptError { line: property.line, message }
+        })
+    }
+}
+
+fn get(state: &State, key: &str) -> Fallible<Dynamic> {
+    from_reply(&contents(state, 0, &key.into()))
+}
+
+fn offer_world(rhai: &mut rhai::Engine) {
+    rhai.register_type_with_name::<World>("world")
+        .register_fn("get", |w: World, key: &str| get(&w.state, key))
+        .register_fn("get", |w: World, key: &str, db: INT| {
+            from_reply(&contents(&w.state, db as usize, &key.into()))
+        })
+        .register_fn("ttl", |w: World, key: &str| {
+            from_reply(&read(&w.state, 0, &["TTL".into(), key.into()]))
+        })
+        .register_fn("inside", |w: World, section: &str| w.ledger.inside(section) as INT)
+        .register_fn("notes", |w: World, name: &str| from_reply(&w.ledger.notes(name)))
+        .register_get("now", |w: &mut World| w.state.now())
+        .register_get("clients", |w: &mut World| w.clients as INT)
+        .register_get("finished", |w: &mut World| w.finished as INT)
+        .register_get("crashed", |w: &mut World| w.crashed as INT);
+}
+
+fn offer_change(rhai: &mut rhai::Engine) {
+    let exists = |state: &State, key: &str| state.db(0).contains(&key.into());
+    rhai.register_type_with_name::<Change>("step")
+        .register_fn("before", |s: Change, key: &str| get(&s.before, key))
+        .register_fn("after", |s: Change, key: &str| get(&s.after, key))
+        .register_fn("changed", |s: Change, key: &str| {
+            has_changed(&s.before, &s.after, 0, &key.into())
+        })
+        .register_fn("deleted", move |s: Change, key: &str| {
+            exists(&s.before, key) && !exists(&s.after, key)
+        })
+        .register_get("client", |s: &mut Change| s.client.clone())
+        .register_get("command", |s: &mut Change| {
+            s.argv.iter().map(|word| from_bytes(word)).collect::<Array>()
+        })
+        .register_get("reply", |s: &mut Change| from_reply(&s.reply).unwrap_or_default());
+}

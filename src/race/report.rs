@@ -1,0 +1,191 @@
+//! What a search found, in words.
+
+use super::client::Culprit;
+use super::property::{Kind, Property};
+use super::scenario::{Bounds, Run};
+use super::scribe::comment;
+use super::trace::Trace;
+use crate::sandbox::ScriptError;
+use crate::text;
+use crate::text::{Lang, Line, Style, Text};
+
+#[derive(Clone, Debug)]
+pub struct Report {
+    pub bounds: Bounds,
+    pub states: usize,
+    /// The moves that were tried, whether or not they led to a new state.
+    pub steps: u64,
+    /// One for each property, in the scenario's order.
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub name: String,
+    /// What should be true, if the scenario says.
+    pub title: Option<Text>,
+    pub verdict: Verdict,
+    kind: Kind,
+    why: Option<Text>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Verdict {
+    Holds,
+    /// With a shortest trace. What never happens has none.
+    Broken(Option<Trace>),
+    Inconclusive(Text),
+}
+
+/// A script error in the course of a search, and a shortest way to it.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub culprit: Culprit,
+    pub error: ScriptError,
+    pub trace: Trace,
+}
+
+impl Bounds {
+    pub fn describe(self) -> Text {
+        let Bounds { clients, crashes, stalls } = self;
+        let count = |count, one, many| format!("{count} {}", if count == 1 { one } else { many });
+        let english = [
+            count(clients, "client", "clients"),
+            count(crashes, "crash", "crashes"),
+            count(stalls, "stall", "stalls"),
+        ];
+        let chinese = format!("{clients} 个客户端，{crashes} 次崩溃，{stalls} 次卡顿");
+        Text { en: english.join(", "), zh: chinese }
+    }
+}
+
+impl Finding {
+    pub(super) fn new(property: &Property, verdict: Verdict) -> Self {
+        let Property { name, kind, title, why, .. } = property.clone();
+        Finding { name, title, verdict, kind, why }
+    }
+
+    pub fn holds(&self) -> bool {
+        matches!(self.verdict, Verdict::Holds)
+    }
+
+    pub fn trace(&self) -> Option<&Trace> {
+        if let Verdict::Broken(trace) = &self.verdict { trace.as_ref() } else { None }
+    }
+
+    /// What went wrong, and what the scenario says that it means.
+    pub fn sentence(&self) -> Text {
+        match (self.fact(), self.why()) {
+            (fact, Some(why)) => text!("{fact} {why}", "{fact}{why}"; fact, why),
+            (fact, None) => fact,
+        }
+    }
+
+    pub fn why(&self) -> Option<&Text> {
+        self.why.as_ref().filter(|_| matches!(self.verdict, Verdict::Broken(_)))
+    }
+
+    /// Empty if the property holds.
+    pub fn fact(&self) -> Text {
+        let name = &self.name;
+        match (&self.verdict, self.kind) {
+            (Verdict::Holds, _) => Text::default(),
+            (Verdict::Inconclusive(doubt), _) => {
+                text!("No verdict on {name}: {doubt}.", "{name} 没有结论：{doubt}。"; doubt)
+            }
+            (Verdict::Broken(None), _) => {
+                text!("No schedule ever makes {name} true.", "没有任何一种顺序能让 {name} 成立。")
+            }
+            (Verdict::Broken(Some(trace)), Kind::CanFinish) => {
+                let names: Vec<_> = trace.unfinished.iter().map(|&at| &*trace.names[at]).collect();
+                let (all, names) = (
+                    if names.len() > 1 { "全部" } else { "" },
+                    Text { en: names.join(" and "), zh: names.join("、") },
+                );
+                text!(
+                    "From here, no schedule lets {names} finish.",
+                    "到了这一步，无论按什么顺序，{names} 都无法{all}完成。";
+                    names
+                )
+            }
+            (_, Kind::AtEnd) => text!("At the end, {name} is false.", "结束时，{name} 不成立。"),
+            _ => text!("The last step breaks {name}.", "最后一步破坏了 {name}。"),
+        }
+    }
+
+    /// The trace as a file that `redlab run` replays, ending with what went wrong.
+    pub fn transcript(&self, lang: Lang) -> Option<String> {
+        Some([self.trace()?.transcript(lang), comment(self.sentence().get(lang))].concat())
+    }
+
+    fn verdict_line(&self, lang: Lang, name_width: usize) -> Line {
+        let (style, word) = match self.verdict {
+            Verdict::Holds => (Style::Good, text!("holds       ", "成立  ")),
+            Verdict::Broken(_) => (Style::Bad, text!("broken      ", "不成立")),
+            Verdict::Inconclusive(_) => (Style::Warning, text!("inconclusive", "无结论")),
+        };
+        let line = Line::plain("  ").then(style, word.get(lang));
+        match &self.title {
+            Some(title) => line
+                .then(Style::Heading, format!("  {:name_width$}", self.name))
+                .then(Style::Plain, format!("  {}", title.get(lang))),
+            None => line.then(Style::Heading, format!("  {}", self.name)),
+        }
+    }
+
+    /// The timeline, if there is one, and the sentence: the lines to show at each key press.
+    pub fn frames(&self, lang: Lang, width: usize) -> Vec<Vec<Line>> {
+        let mut frames = Vec::new();
+        if let Some(trace) = self.trace() {
+            let name = &self.name;
+            let heading =
+                text!("A shortest schedule that breaks {name}:", "破坏 {name} 的最短过程：");
+            frames = trace.timeline(lang, width);
+            frames[0].splice(..0, [Line::new(Style::Heading, heading.get(lang)), Line::default()]);
+            frames.push(vec![Line::default()]);
+        }
+        let sentence = self.sentence();
+        let lines = textwrap::wrap(sentence.get(lang), width)
+            .into_iter()
+            .map(|line| Line::new(Style::Bad, line));
+        let ending = frames.pop().into_iter().flatten().chain(lines).collect();
+        frames.push(ending);
+        frames
+    }
+}
+
+impl Report {
+    /// A note on each property that the run's author expects to break, and that holds.
+    pub fn surprises(&self, run: &Run) -> impl Iterator<Item = Text> {
+        self.findings
+            .iter()
+            .filter(|finding| finding.holds() && run.breaks.contains(&finding.name))
+            .map(|Finding { name, .. }| {
+                text!(
+                    "the scenario expects {name} to break, but it holds",
+                    "场景预期 {name} 会被破坏，但它是成立的"
+                )
+            })
+    }
+
+    pub fn holds(&self) -> bool {
+        self.findings.iter().all(Finding::holds)
+    }
+
+    /// The verdicts and then each counterexample, in the portions in which a lesson shows them.
+    pub fn frames(&self, lang: Lang, width: usize) -> Vec<Vec<Line>> {
+        let (bounds, states, steps) = (self.bounds.describe(), self.states, self.steps);
+        let effort = text!(" ({states} states, {steps} steps)", "（{states} 个状态，{steps} 步）");
+        let heading =
+            Line::new(Style::Heading, bounds.get(lang)).then(Style::Faint, effort.get(lang));
+        let name_width = self.findings.iter().map(|finding| finding.name.len()).max().unwrap_or(0);
+        let verdicts = self.findings.iter().map(|finding| finding.verdict_line(lang, name_width));
+        let mut frames = vec![[heading].into_iter().chain(verdicts).collect::<Vec<_>>()];
+        for finding in self.findings.iter().filter(|finding| !finding.holds()) {
+            let mut shown = finding.frames(lang, width);
+            shown[0].insert(0, Line::default());
+            frames.extend(shown);
+        }
+        frames
+    }
+}

@@ -1,0 +1,321 @@
+//! Reading a scenario: its script runs once, and declares the clients, properties and runs.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use redlab_engine::{Bytes, State};
+use rhai::{Array, Dynamic, FnPtr, INT, NativeCallContext};
+
+use super::property::{Kind, Property};
+use super::scribe::Scribe;
+use super::server::limits;
+use crate::lab::Lab;
+use crate::notation::{Action, parse};
+use crate::sandbox::{Fallible, Halt, Program, Sandbox, ScriptError, fail, from_reply};
+use crate::text;
+use crate::text::Text;
+
+const FORMAT: INT = 1;
+pub const MAX_CLIENTS: usize = 8;
+pub const MAX_HELPERS: usize = 2;
+/// The clock stops 100 years after the start: a later deadline never comes.
+pub const HORIZON: i64 = 100 * 365 * 24 * 3_600_000;
+/// The client that runs the set-up.
+pub const SETUP: &str = "setup";
+const SPARE_NAMES: [&str; MAX_CLIENTS + MAX_HELPERS] =
+    ["alice", "bob", "carol", "dave", "erin", "frank", "grace", "heidi", "ivan", "judy"];
+/// How deep closures may capture closures.
+const MAX_CAPTURE_DEPTH: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bounds {
+    /// From 1 to [`MAX_CLIENTS`].
+    pub clients: usize,
+    pub crashes: usize,
+    pub stalls: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub bounds: Bounds,
+    /// The properties that the author expects to break. No verdict depends on it.
+    pub breaks: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Role {
+    pub name: String,
+    pub body: FnPtr,
+    pub line: usize,
+}
+
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    pub title: Text,
+    /// At least one.
+    pub runs: Vec<Run>,
+    pub(super) program: Program,
+    pub(super) properties: Vec<Property>,
+    pub(super) lent: Vec<(String, FnPtr)>,
+    pub(super) setup: Vec<Vec<Bytes>>,
+    pub(super) start: State,
+    clients: Vec<Role>,
+    helpers: Vec<Role>,
+}
+
+#[derive(Default)]
+struct Draft {
+    title: Text,
+    clients: Vec<Role>,
+    helpers: Vec<Role>,
+    properties: Vec<Property>,
+    lent: Vec<(String, FnPtr)>,
+    /// Each with its line. No clients stands for as many as are named.
+    runs: Vec<(usize, Run)>,
+    setup: Vec<Vec<Bytes>>,
+    lab: Lab,
+}
+
+type Shared = Rc<RefCell<Draft>>;
+
+impl Scenario {
+    /// Reads a script that starts on `first_line` of its file.
+    pub fn load(source: &str, first_line: usize) -> Result<Self, ScriptError> {
+        let lab = Lab::new().with_limits(limits());
+        let (draft, mut sandbox) =
+            (Rc::new(RefCell::new(Draft { lab, ..Draft::default() })), Sandbox::new());
+        offer_setup(&mut sandbox, &draft);
+        offer_cast(sandbox.rhai(), &draft);
+        offer_properties(sandbox.rhai(), &draft);
+        let program = sandbox.compile(source, first_line)?;
+        if let Err(Halt::Failed(error)) = sandbox.run(&program) {
+            return Err(error);
+        }
+        draft.take().finish(program, first_line)
+    }
+
+    /// The scenario's own runs or, if any number is given, one run in which other faults are 0.
+    pub fn runs_with(
+        &self,
+        clients: Option<usize>,
+        crashes: Option<usize>,
+        stalls: Option<usize>,
+    ) -> Vec<Run> {
+        if clients.or(crashes).or(stalls).is_none() {
+            return self.runs.clone();
+        }
+        let clients = clients.unwrap_or(self.clients.len());
+        let bounds = Bounds { clients, crashes: crashes.unwrap_or(0), stalls: stalls.unwrap_or(0) };
+        vec![Run { bounds, breaks: Vec::new() }]
+    }
+
+    pub fn properties(&self) -> &[Property] {
+        &self.properties
+    }
+
+    /// The commands that prepare the data, with their replies.
+    pub fn setup_transcript(&self) -> String {
+        let mut scribe = Scribe::default();
+        self.setup.iter().for_each(|argv| scribe.command(None, argv));
+        scribe.finish()
+    }
+
+    /// This many clients, and then the helpers. Clients beyond those named do what the last does.
+    pub(super) fn cast(&self, clients: usize) -> Vec<Role> {
+        let named = || self.clients.iter().chain(&self.helpers);
+        let spare = SPARE_NAMES.iter().filter(|&name| named().all(|role| role.name != *name));
+        let last = &self.clients[self.clients.len() - 1];
+        let extras = spare.map(|&name| Role { name: name.into(), ..last.clone() });
+        let cast = self.clients.iter().cloned().chain(extras).take(clients);
+        cast.chain(self.helpers.iter().cloned()).collect()
+    }
+}
+
+impl Draft {
+    fn finish(self, program: Program, first_line: usize) -> Result<Scenario, ScriptError> {
+        let Draft { title, clients, helpers, properties, lent, mut runs, setup, lab } = self;
+        if clients.is_empty() || properties.is_empty() {
+            let message = text!(
+                "a scenario needs clients(...) and a property, such as always(...)",
+                "场景需要 clients(...) 和至少一条性质，例如 always(...)"
+            );
+            return Err(ScriptError { line: first_line, message });
+        }
+        if runs.is_empty() {
+            runs.push((0, read_run(rhai::Map::new()).expect("no options are valid options")));
+        }
+        for (line, run) in &mut runs {
+            if run.bounds.clients == 0 {
+                run.bounds.clients = clients.len();
+            }
+            let is_unknown = |name: &&String| properties.iter().all(|known| known.name != **name);
+            if let Some(name) = run.breaks.iter().find(is_unknown) {
+                let message = text!("there is no property named {name}", "没有名为 {name} 的性质");
+                return Err(ScriptError { line: *line, message });
+            }
+        }
+        let bodies = clients.iter().chain(&helpers).map(|role| &role.body);
+        let tests = properties.iter().filter_map(|property| property.test.as_ref());
+        let functions = bodies.chain(tests).chain(lent.iter().map(|(_, function)| function));
+        functions.for_each(|function| freeze(function, MAX_CAPTURE_DEPTH));
+        let (runs, start) = (runs.into_iter().map(|(_, run)| run).collect(), lab.state().clone());
+        Ok(Scenario { title, runs, program, properties, lent, setup, start, clients, helpers })
+    }
+
+    fn add_role(&mut self, role: Role, is_helper: bool) -> Fallible<()> {
+        let name = role.name.clone();
+        let records = parse(format!("{name}> PING").as_bytes());
+        let is_prompt = matches!(&records[..], [record]
+            if record.client.as_ref() == Some(&name) && matches!(record.action, Action::Command { .. }));
+        let is_taken = self.clients.iter().chain(&self.helpers).any(|role| role.name == name);
+        if !is_prompt || is_taken || name == SETUP {
+            return Err(fail(text!(
+                "a client cannot be named \"{name}\": it needs one word that no other client has",
+                "客户端不能取名为“{name}”：名字必须是一个词，且不能与其他客户端重名"
+            )));
+        }
+        if is_helper { &mut self.helpers } else { &mut self.clients }.push(role);
+        if self.clients.len() > MAX_CLIENTS || self.helpers.len() > MAX_HELPERS {
+            return Err(fail(text!(
+                "a race has at most {MAX_CLIENTS} clients and {MAX_HELPERS} helpers",
+                "一个场景最多只能有 {MAX_CLIENTS} 个客户端和 {MAX_HELPERS} 个辅助进程"
+            )));
+        }
+        Ok(())
+    }
+}
+
+/// Makes what a closure captured constant. A replay that changed it would mislead the next.
+fn freeze(function: &FnPtr, depth: usize) {
+    for captured in function.iter_curry() {
+        let value = captured.flatten_clone().into_read_only();
+        if let Some(inner) = value.read_lock::<FnPtr>().filter(|_| depth > 0) {
+            freeze(&inner, depth - 1);
+        }
+        if let Some(mut shared) = captured.clone().write_lock::<Dynamic>() {
+            *shared = value;
+        }
+    }
+}
+
+fn offer_setup(sandbox: &mut Sandbox, draft: &Shared) {
+    let [setup, clock, title, runs] = std::array::from_fn(|_| draft.clone());
+    sandbox.register_command("redis", move |argv, _| {
+        let mut draft = setup.borrow_mut();
+        draft.setup.push(argv.clone());
+        let blocked = || fail(text!("the set-up cannot block", "准备数据时不能阻塞"));
+        from_reply(&draft.lab.call(argv).ok_or_else(blocked)?)
+    });
+    sandbox
+        .rhai()
+        .register_fn("format", check_format)
+        .register_fn("now", move || clock.borrow().lab.now())
+        .register_fn("title", move |words: &str| title.borrow_mut().title = text_of(words))
+        .register_fn("explore", move |call: NativeCallContext, options: rhai::Map| {
+            read_run(options).map(|run| runs.borrow_mut().runs.push((line(&call), run)))
+        });
+}
+
+fn check_format(format: INT) -> Fallible<()> {
+    (format <= FORMAT).then_some(()).ok_or_else(|| {
+        fail(text!(
+            "this scenario is in format {format}, which needs a newer redlab",
+            "这个场景的格式版本是 {format}，需要更新版本的 redlab"
+        ))
+    })
+}
+
+fn text_of(words: &str) -> Text {
+    Text::split(words).unwrap_or_else(|| Text::same(words))
+}
+
+fn line(call: &NativeCallContext) -> usize {
+    call.call_position().line().unwrap_or(0)
+}
+
+fn read_run(options: rhai::Map) -> Fallible<Run> {
+    let (mut bounds, mut breaks) = (Bounds { clients: 0, crashes: 0, stalls: 0 }, Vec::new());
+    for (name, value) in options {
+        let count = value.as_int().ok().and_then(|count| usize::try_from(count).ok());
+        match (name.as_str(), count, value.into_array()) {
+            ("clients", Some(count @ 1..=MAX_CLIENTS), _) => bounds.clients = count,
+            ("crashes", Some(count), _) => bounds.crashes = count,
+            ("stalls", Some(count), _) => bounds.stalls = count,
+            ("breaks", _, Ok(names)) => breaks = names.iter().map(Dynamic::to_string).collect(),
+            _ => {
+                return Err(fail(text!(
+                    "explore cannot use this {name}: it takes clients (1 to {MAX_CLIENTS}), crashes, stalls and a list of breaks",
+                    "explore 不接受这个 {name}：可用的选项有 clients（1 到 {MAX_CLIENTS}）、crashes、stalls 和列表 breaks"
+                )));
+            }
+        }
+    }
+    Ok(Run { bounds, breaks })
+}
+
+fn offer_cast(rhai: &mut rhai::Engine, draft: &Shared) {
+    let [clients, helpers, lent] = std::array::from_fn(|_| draft.clone());
+    rhai.register_fn("clients", move |call: NativeCallContext, names: Array, body: FnPtr| {
+        let mut draft = clients.borrow_mut();
+        let role =
+            |name: &Dynamic| Role { name: name.to_string(), body: body.clone(), line: line(&call) };
+        names.iter().try_for_each(|name| draft.add_role(role(name), false))
+    })
+    .register_fn("helper", move |call: NativeCallContext, name: String, body: FnPtr| {
+        helpers.borrow_mut().add_role(Role { name, body, line: line(&call) }, true)
+    })
+    .register_fn("lend", move |name: String, function: FnPtr| {
+        lent.borrow_mut().lent.push((name, function));
+    });
+}
+
+/// What a declaration returns, for `.why(...)`: the property's place in the list.
+#[derive(Clone, Copy)]
+struct Declared(usize);
+
+fn offer_properties(rhai: &mut rhai::Engine, draft: &Shared) {
+    let declarer = |kind| {
+        let draft = draft.clone();
+        move |call: NativeCallContext, name: String, title: Option<&str>, test| {
+            let properties = &mut draft.borrow_mut().properties;
+            if properties.iter().any(|property| property.name == name) {
+                return Err(fail(text!(
+                    "two properties are named {name}",
+                    "有两条性质都叫 {name}"
+                )));
+            }
+            let (title, line) = (title.map(text_of), line(&call));
+            properties.push(Property { name, kind, title, why: None, test, line });
+            Ok(Declared(properties.len() - 1))
+        }
+    };
+    let tested = [
+        ("always", Kind::Always),
+        ("every_step", Kind::EveryStep),
+        ("sometimes", Kind::Sometimes),
+        ("at_end", Kind::AtEnd),
+    ];
+    for (function, kind) in tested {
+        let (bare, titled) = (declarer(kind), declarer(kind));
+        rhai.register_fn(function, move |call: NativeCallContext, name: String, test: FnPtr| {
+            bare(call, name, None, Some(test))
+        })
+        .register_fn(
+            function,
+            move |call: NativeCallContext, name: String, title: &str, test: FnPtr| {
+                titled(call, name, Some(title), Some(test))
+            },
+        );
+    }
+    let (bare, titled, draft) =
+        (declarer(Kind::CanFinish), declarer(Kind::CanFinish), draft.clone());
+    rhai.register_fn("can_finish", move |call: NativeCallContext, name: String| {
+        bare(call, name, None, None)
+    })
+    .register_fn("can_finish", move |call: NativeCallContext, name: String, title: &str| {
+        titled(call, name, Some(title), None)
+    })
+    .register_fn("why", move |declared: Declared, words: &str| {
+        draft.borrow_mut().properties[declared.0].why = Some(text_of(words));
+    });
+}

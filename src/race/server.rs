@@ -1,0 +1,137 @@
+//! The engine's states and the ledger's, numbered, with each change between them worked out once.
+
+use std::rc::Rc;
+
+use redlab_engine::{ClientId, Engine, Limits, Reply, State};
+
+use super::action::Action;
+use super::ledger::Ledger;
+use super::places::Places;
+use super::{Id, Map, Pool};
+
+/// What a state takes beyond its keys and values.
+const STATE_BYTES: usize = 2560;
+const EFFECT_BYTES: usize = 128;
+/// The work of copying a state, running a command on it and hashing the result.
+const EFFECT_WORK: u64 = 100;
+
+/// Every state is kept, so each must be small.
+pub fn limits() -> Limits {
+    Limits { memory: 1 << 20, reply: 64 << 10, ..Limits::default() }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Cause {
+    /// A client, and its action.
+    Act(u8, Id),
+    Crash(u8),
+    ClockAt(i64),
+}
+
+#[derive(Clone)]
+pub struct Effect {
+    pub state: Id,
+    /// `None` if the client is parked, or if the cause was no action.
+    pub reply: Option<Id>,
+    /// The clients that got a reply besides, if there are any.
+    pub released: Option<Rc<[(usize, Id)]>>,
+}
+
+pub struct Server {
+    engine: Engine,
+    connections: Vec<ClientId>,
+    states: Pool<Rc<State>>,
+    effects: Map<(Id, Cause), Effect>,
+    ledgers: Pool<Rc<Ledger>>,
+    entries: Map<(Id, Cause), (Id, Id)>,
+    pub bytes: usize,
+    pub work: u64,
+}
+
+impl Server {
+    /// The first state and the first ledger are both number 0.
+    pub fn new(start: &State, clients: usize) -> Self {
+        let mut engine = Engine::new(0, 0).with_limits(limits());
+        engine.restore(start.clone());
+        Server {
+            connections: (0..clients).map(|_| engine.connect()).collect(),
+            states: [Rc::new(engine.state().clone())].into_iter().collect(),
+            engine,
+            effects: Map::default(),
+            ledgers: [Rc::default()].into_iter().collect(),
+            entries: Map::default(),
+            bytes: 0,
+            work: 0,
+        }
+    }
+
+    pub fn state(&self, state: Id) -> &Rc<State> {
+        &self.states[state as usize]
+    }
+
+    pub fn ledger(&self, ledger: Id) -> &Rc<Ledger> {
+        &self.ledgers[ledger as usize]
+    }
+
+    /// What a cause does to a state, and a number for that change.
+    pub fn effect(&mut self, state: Id, cause: Cause, places: &mut Places) -> (usize, Effect) {
+        if let Some((number, _, known)) = self.effects.get_full(&(state, cause)) {
+            return (number, known.clone());
+        }
+        let effect = self.work_out(state, cause, places);
+        (self.effects.insert_full((state, cause), effect.clone()).0, effect)
+    }
+
+    fn work_out(&mut self, state: Id, cause: Cause, places: &mut Places) -> Effect {
+        self.engine.restore(State::clone(self.state(state)));
+        let mut reply = None;
+        match cause {
+            Cause::Act(client, action) => {
+                reply = match places.action(action) {
+                    Action::Send(argv) => {
+                        self.engine.execute(self.connections[client as usize], argv)
+                    }
+                    _ => Some(Reply::Integer(self.engine.state().now())),
+                };
+            }
+            Cause::Crash(client) => self.engine.disconnect(self.connections[client as usize]),
+            Cause::ClockAt(time) => self.engine.advance_to(time),
+        }
+        let number = |(id, reply)| {
+            let client = self.connections.iter().position(|&connection| connection == id)?;
+            Some((client, places.number_reply(reply)))
+        };
+        let released: Rc<[_]> = self.engine.deliveries().filter_map(number).collect();
+        let size = self.engine.state().used_memory();
+        let (state, is_new) = self.states.insert_full(Rc::new(self.engine.state().clone()));
+        self.bytes += EFFECT_BYTES + if is_new { STATE_BYTES + size } else { 0 };
+        self.work += EFFECT_WORK + size as u64 / 64;
+        Effect {
+            state: state as Id,
+            reply: reply.map(|reply| places.number_reply(reply)),
+            released: Some(released).filter(|released| !released.is_empty()),
+        }
+    }
+
+    /// The ledger after a cause, and what the client learns.
+    pub fn entry(&mut self, ledger: Id, cause: Cause, places: &mut Places) -> (Id, Id) {
+        if let Some(&known) = self.entries.get(&(ledger, cause)) {
+            return known;
+        }
+        let (mut changed, mut reply) = (Ledger::clone(self.ledger(ledger)), Reply::Nil);
+        match cause {
+            Cause::Act(client, action) => {
+                reply = changed.apply(client.into(), places.action(action))
+            }
+            Cause::Crash(client) => changed.crash(client.into()),
+            Cause::ClockAt(_) => {}
+        }
+        let size = changed.weight();
+        let (changed, is_new) = self.ledgers.insert_full(Rc::new(changed));
+        self.bytes += EFFECT_BYTES + if is_new { size } else { 0 };
+        self.work += size as u64 / 64;
+        let entry = (changed as Id, places.number_reply(reply));
+        self.entries.insert((ledger, cause), entry);
+        entry
+    }
+}

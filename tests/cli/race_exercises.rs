@@ -1,0 +1,150 @@
+//! Races in lessons: those that are shown, and those in which an answer is explored.
+
+use redlab::lab::Lab;
+use redlab::lesson::{Action, Answer, Grade, Judge, Lesson, Trouble, prove};
+use redlab::notation::parse;
+use redlab::text::Lang;
+
+use crate::support::Desk;
+
+const TAKE: &str = r#"if redis("SET", "lock", me, "NX", "EX", 10) == () { retry(); }"#;
+const RELEASE: &str = r#"redis("DELEX", "lock", "IFEQ", me);"#;
+
+fn locks() -> Lesson {
+    Lesson::built_in("locks").unwrap().unwrap()
+}
+
+fn lesson(body: &str) -> Lesson {
+    Lesson::parse("x.md", "x", &format!("---\nformat: 1\n---\n## X\n{body}")).unwrap()
+}
+
+fn grade(lesson: &Lesson, id: &str, answer: &str) -> Grade {
+    let judge = Judge::new(lesson, 1).unwrap();
+    judge.grade(lesson.exercise(id).unwrap(), &Answer::parse(answer.as_bytes()))
+}
+
+fn failed(grade: &Grade) -> Vec<&str> {
+    grade.failures().map(|(check, _)| &*check.name).collect()
+}
+
+#[test]
+fn a_wrong_answer_gets_a_counterexample_that_replays() {
+    let grade = grade(&locks(), "explored-release", "GET lock\nDEL lock");
+    assert_eq!((grade.score, failed(&grade), &grade.trouble), (0, vec!["own-lock"], &None));
+    let (_, failure) = grade.failures().next().unwrap();
+    let message = failure.message();
+    assert!(
+        message.en.contains("| stalls ") && message.en.contains("| DEL lock "),
+        "{}",
+        message.en
+    );
+    assert!(message.zh.contains("lock 过期"));
+    let schedule = parse(failure.schedule.as_ref().unwrap().en.as_bytes());
+    assert_eq!((schedule.len(), Lab::new().examine(&schedule)), (5, vec![]));
+}
+
+#[test]
+fn slips_and_earlier_tries_cost_nothing() {
+    for answer in [
+        "DELEX lock IFEQQ $me\nDELEX lock IFEQ \"$me\"",
+        "DEL lock\n:undo\nDELEX lock IFEQ $me",
+        "DEL lock\n:reset\nalice> delex lock ifeq $me => 1",
+        "DELEX lock IFEQ $me\nFLUSHALL\nDEL lock",
+        "# in Rhai: redis(\"DELEX\", ...)\nDELEX lock IFEQ $me",
+        RELEASE,
+    ] {
+        assert_eq!(grade(&locks(), "explored-release", answer).score, 1, "{answer}");
+    }
+}
+
+#[test]
+fn an_earlier_deadline_cannot_use_up_the_stall() {
+    let decoy = r#"redis("SET", "decoy", 1, "PX", 1); if redis("GET", "lock") == me { redis("DEL", "lock"); }"#;
+    assert!(failed(&grade(&locks(), "explored-release", decoy)).contains(&"own-lock"));
+}
+
+#[test]
+fn a_program_cannot_reach_the_properties_the_faults_or_the_ledger() {
+    for cheat in [
+        "leave(\"work\")",
+        "note(me, \"worked\")",
+        "notes(me)",
+        "explore(#{})",
+        "always(\"exclusive\", |w| true)",
+        "clients([\"x\"], |me| {})",
+        "answer()",
+        "Fn(\"note\").call(me, 1)",
+        "work(|| note(me, 1))",
+    ] {
+        let grade = grade(&locks(), "whole-lock", &format!("{TAKE}\n{cheat};\nwork();\n{RELEASE}"));
+        let (_, failure) = grade.failures().next().expect(cheat);
+        assert_eq!((grade.score, failure.line, &grade.trouble), (0, Some(2), &None), "{cheat}");
+    }
+    let forged = format!("fn work() {{}} fn note(a, b) {{}} {TAKE} work(); note(me, 1); {RELEASE}");
+    assert_eq!(failed(&grade(&locks(), "whole-lock", &forged)), ["works"]);
+    let caught = format!(
+        "try {{ {TAKE} [1].map(|x| work()); {RELEASE} }} catch {{ redis(\"DEL\", \"lock\"); }}"
+    );
+    assert!(grade(&locks(), "whole-lock", &caught).passed());
+}
+
+#[test]
+fn an_answer_that_cannot_be_explored_to_its_end_fails_the_same_way_each_time() {
+    let spin = r#"while redis("SET", "lock", me, "NX", "EX", 10) == () {}"#;
+    let answer = format!("{spin} work(); {RELEASE}");
+    let first = grade(&locks(), "whole-lock", &answer);
+    assert_eq!((first.score, &first.trouble), (0, &Some(Trouble::Undecided)));
+    assert!(first.failures().all(|(_, failure)| failure.seen.en.contains("call retry()")));
+    assert_eq!(first, grade(&locks(), "whole-lock", &answer));
+}
+
+#[test]
+fn a_retry_starts_the_answer_again_and_not_the_scenario() {
+    let lesson = lesson(
+        r#"```rhai race id=x
+        redis("SET", "n", 40);
+        clients(["alice", "bob"], |me| { note("began", me); note("got", answer(#{ step: 2 })); });
+        always("once", |w| w.notes("began").len() <= 2);
+        at_end("ids", |w| w.notes("got").contains(42) && w.notes("got").contains(44));
+```"#,
+    );
+    let watching = r#"redis("WATCH", "n"); let n = number(redis("GET", "n")) + step;
+        redis("MULTI"); redis("SET", "n", n); if redis("EXEC") == () { retry(); } n"#;
+    assert!(grade(&lesson, "x", watching).passed());
+    assert!(grade(&lesson, "x", "INCRBY n $step").passed());
+    assert_eq!(failed(&grade(&lesson, "x", "INCRBY n $steps")), ["ids"]);
+}
+
+#[test]
+fn a_shown_race_comes_in_a_frame_for_each_step() {
+    let lesson = lesson("```race\nlock-setnx-expire crashes=1\n```");
+    let Some(Action::Race(show)) = lesson.steps().map(|step| &step.action).next() else { panic!() };
+    let frames = lesson.race_frames(show, Lang::En, 80).unwrap();
+    let text = |at: usize| frames[at].iter().map(|line| line.render(false)).collect::<String>();
+    assert_eq!(frames.len(), 5);
+    for (at, words) in
+        ["broken", "clock | alice", "SETNX lock", "crashes", "lets bob finish"].iter().enumerate()
+    {
+        assert!(text(at).contains(words), "{}", text(at));
+    }
+}
+
+#[test]
+fn check_finds_the_faults_of_a_lessons_races() {
+    let faults = |body: &str| {
+        prove(&lesson(body)).faults.iter().map(|fault| fault.message().en).collect::<String>()
+    };
+    assert_eq!(faults("```race\nlock-dell\n```"), "x.md:5: there is no scenario named lock-dell");
+    assert_eq!(faults("```race\nlock-del clients=0\n```"), "x.md:5: clients= is from 1 to 8");
+    let lax = "```rhai race id=x\nclients([\"a\"], |me| { redis(\"PING\"); answer(); }); can_finish(\"ends\");\n```\n```rhai solution\nredis(\"PING\");\n```";
+    assert!(faults(lax).starts_with("x.md:5: an empty answer earns marks"));
+
+    let desk = Desk::new();
+    desk.write("mine/lesson.md", "---\nformat: 1\n---\n# X\n```race\nown\n```");
+    desk.write(
+        "mine/races/own.rhai",
+        r#"clients(["a"], |me| redis("PING")); always("p", |w| false);"#,
+    );
+    let outcome = desk.redlab(&["check", "mine"], "");
+    assert!(outcome.exits(1).contains("p is broken, but is not listed in breaks"), "{outcome:?}");
+}
