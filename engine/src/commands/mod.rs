@@ -13,6 +13,7 @@ mod sample;
 mod scan;
 mod set;
 mod sort;
+mod sorted_set;
 mod stream;
 mod string;
 mod transactions;
@@ -30,6 +31,7 @@ const FAMILIES: &[(Family, &[Command])] = &[
     (Family::Bitmap, bitmap::COMMANDS),
     (Family::List, list::COMMANDS),
     (Family::Set, set::COMMANDS),
+    (Family::SortedSet, sorted_set::COMMANDS),
     (Family::Hash, hash::COMMANDS),
     (Family::Hash, hash::expiry::COMMANDS),
     (Family::Stream, stream::COMMANDS),

@@ -1,14 +1,36 @@
 //! 64-bit floats: scores and timeouts.
 
+use rustc_apfloat::ieee::Double;
+use rustc_apfloat::{Float, FloatConvert};
+
+use super::parse_long_double;
 use crate::bytes::Bytes;
 
 /// Reads a float, refusing NaN and anything too large or too small to hold.
 pub fn parse_double(text: &[u8]) -> Option<f64> {
-    let number: f64 = str::from_utf8(text).ok()?.parse().ok()?;
-    let mut significand = text.iter().take_while(|byte| !matches!(byte, b'e' | b'E'));
+    let number = parse_whole(text)?;
+    let exponent_marks: &[u8] = if is_hexadecimal(text) { b"pP" } else { b"eE" };
+    let mut significand = text.iter().take_while(|byte| !exponent_marks.contains(byte));
     let out_of_range = (number.is_infinite() || number == 0.0)
         && significand.any(|byte| matches!(byte, b'1'..=b'9'));
-    (!number.is_nan() && !out_of_range).then_some(number)
+    (!out_of_range).then_some(number)
+}
+
+/// Reads the end of a range: nothing is 0, spaces may lead, and too large a number is infinite.
+pub(crate) fn parse_double_loosely(text: &[u8]) -> Option<f64> {
+    if text.is_empty() { Some(0.0) } else { parse_whole(text.trim_ascii_start()) }
+}
+
+fn parse_whole(text: &[u8]) -> Option<f64> {
+    if is_hexadecimal(text) {
+        let number: Double = parse_long_double(text)?.convert(&mut false).value;
+        return Some(f64::from_bits(number.to_bits() as u64));
+    }
+    str::from_utf8(text).ok()?.parse().ok().filter(|number: &f64| !number.is_nan())
+}
+
+fn is_hexadecimal(text: &[u8]) -> bool {
+    matches!(text, [b'0', b'x' | b'X', ..] | [_, b'0', b'x' | b'X', ..])
 }
 
 /// Writes a float with the fewest digits that read back the same.

@@ -3,6 +3,7 @@
 mod double;
 mod long_double;
 
+pub(crate) use double::parse_double_loosely;
 pub use double::{format_double, parse_double};
 pub(crate) use long_double::{LongDouble, format_long_double, parse_long_double};
 

@@ -4,6 +4,7 @@ mod hash;
 mod list;
 mod pack;
 mod set;
+mod sorted_set;
 pub mod stream;
 mod string;
 
@@ -15,6 +16,7 @@ pub use hash::Hash;
 pub(crate) use list::End;
 pub use list::List;
 pub use set::Set;
+pub use sorted_set::{Scored, SortedSet};
 pub use stream::Stream;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -22,6 +24,7 @@ pub enum Value {
     String(Bytes),
     List(Rc<List>),
     Set(Rc<Set>),
+    SortedSet(Rc<SortedSet>),
     Hash(Rc<Hash>),
     Stream(Rc<Stream>),
 }
@@ -80,6 +83,7 @@ impl Value {
             Value::String(string) => string,
             Value::List(list) => &**list,
             Value::Set(set) => &**set,
+            Value::SortedSet(set) => &**set,
             Value::Hash(hash) => &**hash,
             Value::Stream(stream) => &**stream,
         }

@@ -1,0 +1,175 @@
+//! Sorted sets: members in order of score, and for a large one, each member's score by name.
+
+mod ranking;
+
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::{Kind, Stored, Typed, Value};
+use crate::bytes::Bytes;
+use crate::table::Table;
+use ranking::Ranking;
+pub use ranking::Scored;
+
+const LISTPACK_MEMBERS: usize = 128;
+const LISTPACK_BYTES: usize = 64;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct SortedSet {
+    ranking: Ranking,
+    /// There once Redis would have gone from a listpack to a skiplist.
+    scores: Option<Box<Table<f64>>>,
+    len: usize,
+    member_weight: usize,
+}
+
+impl SortedSet {
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    #[inline]
+    pub fn score(&self, member: &Bytes) -> Option<f64> {
+        match &self.scores {
+            Some(scores) => scores.get(member).copied(),
+            None => self.ranking.find(member).map(|entry| entry.score),
+        }
+    }
+
+    /// The entries with these ranks, which count from the lowest score and must exist.
+    pub fn range(&self, ranks: Range<usize>) -> impl DoubleEndedIterator<Item = &Scored> {
+        let mut stretches = Vec::new();
+        self.ranking.visit(ranks, &mut |stretch| stretches.push(stretch));
+        stretches.into_iter().flatten()
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Scored> {
+        self.range(0..self.len)
+    }
+
+    /// The rank of the first entry for which `is_before` is false.
+    pub(crate) fn partition_point(&self, is_before: impl Fn(&Scored) -> bool) -> usize {
+        self.ranking.partition_point(&is_before)
+    }
+
+    pub(crate) fn rank(&self, member: &Bytes) -> Option<(usize, f64)> {
+        let entry = Scored { score: self.score(member)?, member: member.clone() };
+        Some((self.partition_point(|other| other.precedes(&entry)), entry.score))
+    }
+
+    /// Redis decides on the encoding from how many members are offered, before it sees which are new.
+    pub(crate) fn expect(&mut self, members: usize) {
+        if members > LISTPACK_MEMBERS {
+            self.index();
+        }
+    }
+
+    /// Sets a member's score, and returns the old one.
+    pub(crate) fn insert(&mut self, member: &Bytes, score: f64) -> Option<f64> {
+        let old = self.score(member);
+        match old {
+            Some(old) if old == score => return Some(old),
+            Some(score) => self.ranking.remove(&Scored { score, member: member.clone() }),
+            None => {
+                if self.len >= LISTPACK_MEMBERS || member.len() > LISTPACK_BYTES {
+                    self.index();
+                }
+                self.len += 1;
+                self.member_weight += member.weight();
+            }
+        }
+        // A listpack holds a whole score as an integer, and so loses the sign of -0.
+        let score = if self.scores.is_some() { score } else { score + 0.0 };
+        self.scores.as_mut().map(|scores| scores.insert(member, score));
+        self.ranking.insert(Scored { score, member: member.clone() });
+        old
+    }
+
+    pub(crate) fn remove(&mut self, member: &Bytes) -> bool {
+        let score = match &mut self.scores {
+            Some(scores) => scores.swap_remove(member),
+            None => self.score(member),
+        };
+        let Some(score) = score else { return false };
+        self.ranking.remove(&Scored { score, member: member.clone() });
+        self.len -= 1;
+        self.member_weight -= member.weight();
+        true
+    }
+
+    /// Removes the entries with these ranks, and returns them lowest first.
+    pub(crate) fn take(&mut self, ranks: Range<usize>) -> Vec<Scored> {
+        let taken: Vec<Scored> = self.range(ranks).cloned().collect();
+        taken.iter().rev().for_each(|entry| _ = self.remove(&entry.member));
+        taken
+    }
+
+    /// One step of ZSCAN. A small set comes whole, whatever the cursor.
+    pub(crate) fn scan(&self, cursor: u64, count: usize) -> (u64, Vec<Scored>) {
+        let Some(scores) = &self.scores else { return (0, self.iter().cloned().collect()) };
+        let (next, entries) = scores.scan(cursor, count);
+        (next, entries.iter().cloned().map(|(member, score)| Scored { score, member }).collect())
+    }
+
+    fn index(&mut self) {
+        if self.scores.is_none() {
+            let mut scores = Table::new();
+            self.iter().for_each(|entry| _ = scores.insert(&entry.member, entry.score));
+            self.scores = Some(Box::new(scores));
+        }
+    }
+}
+
+impl FromIterator<Scored> for SortedSet {
+    fn from_iter<I: IntoIterator<Item = Scored>>(entries: I) -> Self {
+        let mut set = SortedSet::default();
+        entries.into_iter().for_each(|entry| _ = set.insert(&entry.member, entry.score));
+        set
+    }
+}
+
+impl Eq for SortedSet {}
+
+impl Hash for SortedSet {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.ranking.hash(hasher);
+    }
+}
+
+impl Stored for SortedSet {
+    fn kind(&self) -> Kind {
+        Kind::SortedSet
+    }
+
+    fn encoding(&self, _: &Bytes) -> &'static str {
+        if self.scores.is_some() { "skiplist" } else { "listpack" }
+    }
+
+    fn weight(&self) -> usize {
+        let index = self.scores.as_ref().map_or(self.member_weight, |scores| scores.weight());
+        size_of::<Self>() + self.len * 2 * size_of::<Scored>() + index
+    }
+
+    fn is_spent(&self) -> bool {
+        self.is_empty()
+    }
+}
+
+impl Typed for SortedSet {
+    fn of(value: &Value) -> Option<&Self> {
+        if let Value::SortedSet(set) = value { Some(set) } else { None }
+    }
+
+    fn of_mut(value: &mut Value) -> Option<&mut Self> {
+        if let Value::SortedSet(set) = value { Some(Rc::make_mut(set)) } else { None }
+    }
+
+    fn into_value(self) -> Value {
+        Value::SortedSet(Rc::new(self))
+    }
+}
