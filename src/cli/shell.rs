@@ -60,7 +60,7 @@ pub fn run(args: &Args, output: Option<Output>, console: &mut Console) -> Status
         session.run_file(Path::new("-"));
         return session.status;
     }
-    let mut shell = Shell::open(&session);
+    let mut shell = Shell::open(&mut session);
     (shell.is_live, shell.journal) = (true, journal());
     while let Some(record) = shell.read(&mut session, &Line::default()) {
         shell.run(&mut session, &record);
@@ -119,11 +119,12 @@ pub struct Shell {
 
 impl Shell {
     /// A shell that leaves the lab's clock alone and keeps no journal.
-    pub fn open(session: &Session) -> Self {
+    pub fn open(session: &mut Session) -> Self {
         let mut history = None;
         if io::stdin().is_terminal() {
             // Should this fail, Ctrl-C ends the program as it does any other.
             let _ = ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed));
+            session.lab.stop_on(&INTERRUPTED);
             let home = files::home().filter(|home| std::fs::create_dir_all(home).is_ok());
             history = home.map(|home| home.join("history"));
         }
@@ -175,10 +176,8 @@ impl Shell {
         let was_parked = parked_client(&session.lab, record).is_some();
         session.accept(Parsed::Begun(record));
         // The reply is still in the console's buffer: whoever sees it can count on the journal.
-        if session.lab.mark() != mark {
-            self.has_begun = true;
-            self.keep_journal(session);
-        }
+        self.has_begun |= session.lab.mark() != mark;
+        self.keep_journal(session);
         if let Some(note) = session.screenful.take().and_then(|screenful| screenful.note()) {
             session.console.note(&note);
         }
@@ -186,6 +185,7 @@ impl Shell {
         if let Some(note) = parked_client(&session.lab, record).filter(|_| !was_parked) {
             session.console.note(&note);
         }
+        session.console.flush();
         if started.elapsed() > SLOW_STEP {
             session.lab.checkpoint();
         }

@@ -18,7 +18,7 @@ pub fn step_through(transcript: &str, console: &mut Console) {
     steps.retain(|record| record.action != Action::Delivery);
     let mut session =
         Session::new(Lab::new().with_history(), console, Output::Notation(Echo::RepliesOnly));
-    let mut shell = Shell::open(&session);
+    let mut shell = Shell::open(&mut session);
     // For each thing that can be undone, how many steps had been taken once it was done.
     let mut done: Vec<usize> = Vec::new();
     let mut is_stepping = false;

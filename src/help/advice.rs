@@ -188,7 +188,11 @@ fn misplaced_word(reading: &Reading, argv: &[Bytes]) -> Option<Text> {
             "过期时间前面要写单位：EX {word} 表示秒，PX {word} 表示毫秒。"
         ))
     } else if reading.command.syntax.split([' ', '[', ']']).any(is_option) {
-        None
+        Some(text!(
+            "{word} does not fit with the words before it. {syntax}",
+            "{word} 和前面的参数不能这样搭配。{syntax}";
+            syntax
+        ))
     } else if let Some(option) = nearest(&argv[at], before.next(Role::Option)) {
         let question = did_you_mean(option);
         Some(text!("{question} {syntax}", "{question}{syntax}"; question, syntax))
@@ -208,11 +212,10 @@ fn not_integer(reading: &Reading, argv: &[Bytes], db: &Database) -> Option<Text>
     if let Some((word, name)) =
         named.find(|(word, name)| WHOLE_NUMBERS.contains(name) && !is_integer(word))
     {
-        let (word, syntax) = (excerpt(word), syntax(reading));
+        let word = excerpt(word);
         return Some(text!(
-            "{name} must be a whole number, not {word}. {syntax}",
-            "{name} 必须是整数，不能是 {word}。{syntax}";
-            syntax
+            "Here {name} must be a whole number, not {word}.",
+            "这里的 {name} 必须是整数，不能是 {word}。"
         ));
     }
     let key = keys(argv).next()?;
@@ -221,7 +224,7 @@ fn not_integer(reading: &Reading, argv: &[Bytes], db: &Database) -> Option<Text>
     (counts && !is_integer(held)).then(|| {
         let (key, held) = (excerpt(key), excerpt(held));
         text!(
-            "{key} holds {held}, which is not a whole number. SET it to one, or use INCRBYFLOAT for decimals.",
+            "{key} holds {held} and not a whole number. SET it to one, or use INCRBYFLOAT for decimals.",
             "{key} 里存的是 {held}，不是整数。请先用 SET 把它设为整数；小数要用 INCRBYFLOAT。"
         )
     })

@@ -172,6 +172,11 @@ impl Reading {
         self.steps().into_iter().map(|(name, _)| name).filter(move |name| role_of(name) == role)
     }
 
+    /// Whether the command could end here.
+    pub fn is_complete(&self) -> bool {
+        self.rest.iter().all(|node| node.is_optional())
+    }
+
     /// What is left of the syntax line.
     pub fn rest(&self) -> String {
         self.rest.iter().map(|node| node.text).collect::<Vec<_>>().join(" ")

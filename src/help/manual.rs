@@ -1,7 +1,10 @@
 //! What `help` prints.
 
+use std::borrow::Cow;
+
 use redlab_engine::commands::{self, Refusal};
 use redlab_engine::{Bytes, Command};
+use textwrap::{Options, WordSeparator, WordSplitter};
 
 use super::advice::explain_refusal;
 use super::completion::excerpt;
@@ -79,16 +82,17 @@ fn command_page(command: &Command, lang: Lang) -> Vec<Line> {
 }
 
 fn syntax_lines(command: &Command) -> Vec<Line> {
+    // Lines break before a bracket or a bar, so that an option stays with its argument.
+    let glued = command.syntax.replace(' ', "\u{a0}");
+    let glued = glued.replace("\u{a0}[", " [").replace("\u{a0}|", " |").replace("\u{a0}<", " <");
     let indent = " ".repeat(command.name.len() + 1);
-    let options = textwrap::Options::new(WIDTH)
-        .subsequent_indent(&indent)
-        .word_separator(textwrap::WordSeparator::AsciiSpace)
-        .word_splitter(textwrap::WordSplitter::NoHyphenation);
-    let styled = |line: &str| {
+    let options = wrapping(WIDTH).word_separator(WordSeparator::AsciiSpace);
+    let styled = |line: Cow<str>| {
+        let line = line.replace('\u{a0}', " ");
         let (name, rest) = line.split_at(command.name.len());
         Line::new(Style::Command, name).then(Style::Plain, rest)
     };
-    textwrap::wrap(command.syntax, options).iter().map(|line| styled(line)).collect()
+    textwrap::wrap(&glued, options.subsequent_indent(&indent)).into_iter().map(styled).collect()
 }
 
 fn family_page(family: &FamilyPage, lang: Lang) -> Vec<Line> {
@@ -110,16 +114,18 @@ fn list_commands(is_wanted: impl Fn(&Command) -> bool, lang: Lang) -> Vec<Line> 
 fn entry(style: Style, name: &str, width: usize, about: &Text, lang: Lang) -> Line {
     let about = about.get(lang);
     let sentence = about.split(". ").flat_map(|text| text.split('。')).next().unwrap_or(about);
-    let wrapped = textwrap::fill(sentence.trim_end_matches('.'), WIDTH - width - 2);
+    let wrapped = textwrap::fill(sentence.trim_end_matches('.'), wrapping(WIDTH - width - 2));
     let indent = format!("\n{:width$}    ", "");
     Line::new(style, format!("  {name:width$}  "))
         .then(Style::Plain, wrapped.replace('\n', &indent))
 }
 
+fn wrapping(width: usize) -> Options<'static> {
+    Options::new(width).word_splitter(WordSplitter::NoHyphenation)
+}
+
 fn paragraph(text: &str, indent: usize) -> Vec<Line> {
-    let options =
-        textwrap::Options::new(WIDTH).word_splitter(textwrap::WordSplitter::NoHyphenation);
-    let lines = textwrap::wrap(text, options);
+    let lines = textwrap::wrap(text, wrapping(WIDTH));
     lines.iter().map(|line| Line::plain(format!("{:indent$}{line}", ""))).collect()
 }
 

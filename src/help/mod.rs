@@ -8,6 +8,8 @@ mod manual;
 mod pages;
 mod slips;
 mod spelling;
+#[cfg(test)]
+mod tests;
 mod typing;
 
 pub use advice::{advice, explain_error};

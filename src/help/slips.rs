@@ -1,8 +1,9 @@
 //! Slips of typing and pasting. Redis often takes them as data, so they are named even on success.
 
-use redlab_engine::commands::{self, is_redis_command};
+use redlab_engine::Bytes;
 
 use super::completion::excerpt;
+use super::grammar::Reading;
 use crate::notation::{Layout, Quoting};
 use crate::text;
 use crate::text::Text;
@@ -25,12 +26,14 @@ pub fn slip(source: &[u8], has_failed: bool) -> Option<Text> {
 
 fn find(line: &str, has_failed: bool) -> Option<Text> {
     let layout = Layout::of(line.as_bytes());
-    let words: Vec<&str> = layout.words.iter().map(|word| &line[word.span.clone()]).collect();
-    let is_bare = |at: &usize| layout.words[*at].quoting == Quoting::Bare;
+    let mut words: Vec<&str> = layout.words.iter().map(|word| &line[word.span.clone()]).collect();
+    // A record puts quotes around a first word that is no plain name.
+    *words.first_mut()? = words.first()?.trim_matches('"');
+    let is_bare = |at: &usize| *at == 0 || layout.words[*at].quoting == Quoting::Bare;
     let bare = || (0..words.len()).filter(is_bare);
     // What follows a `#` was meant as prose, so its punctuation is beside the point.
-    bare_lua(words.first()?)
-        .or_else(|| bare().find_map(|at| comment(&words, at, has_failed)))
+    bare_lua(words[0])
+        .or_else(|| comment(&words, has_failed))
         .or_else(|| bare().find_map(|at| curly_quotes(words[at])))
         .or_else(|| semicolon(words.last()?))
         .or_else(|| bare().find_map(|at| full_width(words[at]).or_else(|| placeholder(words[at]))))
@@ -46,18 +49,18 @@ fn bare_lua(first: &str) -> Option<Text> {
     })
 }
 
-fn comment(words: &[&str], at: usize, has_failed: bool) -> Option<Text> {
-    let (before, word) = (&words[..at], words[at]);
-    let command = commands::find(before).ok()?;
-    let is_slip = match word.strip_prefix('#') {
-        // `#1` is an offset, `#fff` a colour, and a run of `#words` are tags.
-        Some(rest) if rest.bytes().all(|byte| byte.is_ascii_digit()) => false,
-        Some(rest) if rest.bytes().all(|byte| byte.is_ascii_hexdigit()) => has_failed,
-        Some(_) => !before.last()?.starts_with('#'),
-        None => has_failed && (word.starts_with("//") || word == "--"),
-    };
-    (is_slip && command.arity.allows(at - command.name_words())).then(|| {
-        let word = excerpt(word.as_bytes());
+fn comment(words: &[&str], has_failed: bool) -> Option<Text> {
+    let is_foreign = |word: &str| has_failed && (word.starts_with("//") || word == "--");
+    let at = words.iter().position(|word| word.starts_with('#') || is_foreign(word))?;
+    let is_all = |test: fn(&u8) -> bool| words[at].as_bytes()[1..].iter().all(test);
+    // `#1` is an offset, and a final `#fff` a colour.
+    let is_colour = is_all(u8::is_ascii_hexdigit) && at + 1 == words.len() && !has_failed;
+    if is_all(u8::is_ascii_digit) || is_colour {
+        return None;
+    }
+    let before: Vec<Bytes> = words[..at].iter().map(|&word| word.into()).collect();
+    Reading::of(&before)?.is_complete().then(|| {
+        let word = excerpt(words[at].as_bytes());
         text!(
             "{word} was sent as an argument. A comment after a command starts with # and a space.",
             "{word} 被当成了参数。命令后面的注释要以 # 加一个空格开头。"
@@ -110,7 +113,7 @@ fn placeholder(word: &str) -> Option<Text> {
 fn brackets(word: &str) -> Option<Text> {
     let inside = word.strip_prefix('[')?.trim_end_matches(']');
     let is_option = inside.len() > 1 && inside.bytes().all(|byte| byte.is_ascii_uppercase());
-    (is_option || is_redis_command(inside.as_bytes())).then(|| {
+    is_option.then(|| {
         text!(
             "In a syntax line, [ ] marks what is optional. Leave the brackets out.",
             "语法说明里的 [ ] 表示可选，输入时不要带方括号。"

@@ -110,6 +110,8 @@ pub fn hint(input: &str) -> Option<String> {
         },
         (None, _) => return None,
     };
+    let is_lower = unfinished.is_some_and(|word| word.iter().any(u8::is_ascii_lowercase));
+    let ending = if is_lower { ending.to_lowercase() } else { ending.to_owned() };
     let gap = if unfinished.is_some() && !rest.is_empty() { " " } else { "" };
     Some(format!("{ending}{gap}{}", rest.replace(" | ", "|"))).filter(|hint| !hint.is_empty())
 }

@@ -2,9 +2,12 @@
 
 mod judge;
 mod lessons;
+mod notes;
 mod race;
 mod race_enumeration;
 mod race_exercises;
 mod run;
 mod support;
+#[cfg(unix)]
+mod terminal;
 mod transcripts;

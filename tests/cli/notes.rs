@@ -1,0 +1,34 @@
+//! Help and notes where there is no terminal.
+
+use crate::support::redlab;
+
+#[test]
+fn notes_go_to_standard_error_with_their_line() {
+    let outcome = redlab(&["--raw"], "SET k v;\nBITSET k 1 1\n");
+    outcome.says("<stdin>:1: note: A Redis command does not end with a semicolon");
+    outcome.says("<stdin>:2: note: Did you mean SETBIT?");
+    assert!(!outcome.exits(1).contains("note"));
+    redlab(&["--lang", "zh"], "BITSET k 1 1\n").says("是不是想输入 SETBIT？");
+}
+
+#[test]
+fn an_expected_error_gets_no_note() {
+    let outcome =
+        redlab(&["run", "-"], "GET\n=> (error) ERR wrong number of arguments for 'get' command");
+    outcome.exits(0);
+    assert_eq!(outcome.stderr, "");
+}
+
+#[test]
+fn a_flood_of_errors_gets_few_notes() {
+    let outcome = redlab(&[], "BITSET k 1 1\n".repeat(5_000));
+    assert_eq!(outcome.exits(1).lines().count(), 5_000);
+    assert_eq!(outcome.stderr.lines().count(), 100);
+}
+
+#[test]
+fn help_in_a_run_leaves_a_transcript_that_runs() {
+    let outcome = redlab(&["run", "-"], "help SET\nhelp @server\nhelp\nDBSIZE");
+    assert!(outcome.exits(0).contains("Cost: O(1)"));
+    assert_eq!(redlab(&[], &outcome.stdout).exits(0), "=> \"(integer) 0\"\n");
+}
