@@ -311,8 +311,8 @@ fn parked_client(lab: &Lab, record: &Record) -> Option<Text> {
     lab.wait(client).filter(|_| matches!(record.action, Action::Command { .. }))?;
     Some(match client == lab.current() {
         true => text!(
-            "{name} is waiting. Act as someone else (bob> COMMAND), :sleep, or cancel with Ctrl-C.",
-            "{name} 正在等待。可以换个客户端操作（bob> 命令）、用 :sleep 拨快时钟，或按 Ctrl-C 取消。"
+            "{name} is waiting. Try bob> COMMAND or :sleep, or cancel with Ctrl-C.",
+            "{name} 正在等待。可换客户端（bob> 命令）、用 :sleep 快进，或按 Ctrl-C 取消。"
         ),
         false => text!(
             "{name} is waiting. Its reply will appear here; :cancel {name} gives up.",

@@ -5,6 +5,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+use redlab_engine::number::parse_integer;
 use redlab_engine::{Bytes, Command, commands};
 
 static GRAMMARS: LazyLock<HashMap<&str, Vec<Node>>> = LazyLock::new(|| {
@@ -132,11 +133,11 @@ impl Reading {
     }
 
     pub fn read(&mut self, word: &[u8]) {
-        let number = str::from_utf8(word).ok().and_then(|word| word.parse::<f64>().ok());
+        let is_numeral = word.iter().all(|byte| byte.is_ascii_digit() || b".-+$>".contains(byte));
         let rank = |name: &str| match role_of(name) {
             Role::Option => word.eq_ignore_ascii_case(name.as_bytes()).then_some(0),
-            // In `key [key ...] timeout`, only its look tells the timeout from one more key.
-            _ if name == "timeout" && number.is_some() => Some(1),
+            // After `key [key ...]`, only its look tells a timeout or an id from one more key.
+            _ if matches!(name, "timeout" | "id") && is_numeral => Some(1),
             _ => Some(2),
         };
         let fitting = self.steps().into_iter().filter_map(|step| Some((rank(step.0)?, step)));
@@ -148,7 +149,7 @@ impl Reading {
         self.words.push((role_of(name), name));
         let counted = name.strip_prefix("num").and_then(|name| name.strip_suffix('s'));
         self.due = match (counted, self.due) {
-            (Some(counted), _) => number.map(|count| (counted, count as usize)),
+            (Some(counted), _) => parse_integer(word).map(|count| (counted, count.max(0) as usize)),
             (None, Some((counted, due))) if counted == name => Some((name, due.saturating_sub(1))),
             (None, due) => due,
         };

@@ -124,6 +124,7 @@ fn the_syntax_says_which_arguments_are_keys() {
         ("BLPOP a b 1.5", "a b"),
         ("LMPOP 2 LEFT b LEFT", "LEFT b"),
         ("SMOVE from to member", "from to"),
+        ("XREAD COUNT 1 STREAMS a b 0-1 $", "a b"),
         ("PING a", ""),
     ] {
         assert_eq!(keys(&words(line)).cloned().collect::<Vec<_>>(), words(wanted), "{line}");

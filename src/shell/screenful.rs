@@ -68,8 +68,8 @@ impl Screenful {
             ),
         };
         Some(text!(
-            "… {hidden} not shown. Ask for a range, or start redlab with --no-raw to see everything.",
-            "……{hidden}没有显示。可以只查询一部分，或用 --no-raw 启动 redlab 查看全部。";
+            "… {hidden} not shown. redlab --no-raw shows everything.",
+            "……{hidden}没有显示。用 redlab --no-raw 启动可以看到全部。";
             hidden
         ))
     }
