@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from scripts.bench import piped
+from scripts.bench import piped, races
 from scripts.bench.stage import Row, Stage
 from scripts.real_redis import ROOT
 
@@ -16,6 +16,7 @@ PARTS: dict[str, Callable[[Stage], Iterator[Row]]] = {
     "start": piped.start,
     "families": piped.families,
     "memory": piped.memory,
+    "races": races.races,
 }
 
 

@@ -5,10 +5,11 @@ import secrets
 import sys
 from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from scripts.real_redis import ROOT
 
-from . import formats, random_run, transcripts
+from . import formats, races, random_run, transcripts
 from .catalog import Catalog
 from .episodes import Menu, digests
 from .judge import Judge
@@ -69,9 +70,10 @@ def main() -> bool:
         redis = servers.enter_context(Server(protocol=options.resp))
         judge = Judge(redis, Catalog(redis.control))
         if "transcripts" in checks:
-            passed &= transcripts.compare(
-                redlab, judge, options.files or transcripts.project_files()
-            )
+            with TemporaryDirectory() as folder:
+                found = races.counterexamples(redlab, Path(folder))
+                files = options.files or [*transcripts.project_files(), *found]
+                passed &= transcripts.compare(redlab, judge, files)
         if checks == ["transcripts"]:
             return passed
         print(f"--seed {options.seed}", flush=True)

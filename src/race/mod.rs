@@ -17,6 +17,7 @@
 
 mod action;
 mod answer;
+mod budget;
 mod client;
 mod graph;
 mod inspect;
@@ -34,11 +35,12 @@ mod timeline;
 mod trace;
 
 pub use answer::Answer;
+pub use budget::Budget;
 pub use client::Culprit;
 pub use property::Property;
 pub use report::{Failure, Finding, Report, Verdict};
 pub use scenario::{Bounds, MAX_CLIENTS, Run, Scenario};
-pub use search::{Budget, Progress, Search};
+pub use search::{Progress, Search};
 pub use trace::Trace;
 
 type Map<K, V> = indexmap::IndexMap<K, V, foldhash::fast::FixedState>;

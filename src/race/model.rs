@@ -3,6 +3,7 @@
 use super::Id;
 use super::action::Action;
 use super::answer::Answer;
+use super::budget::Budget;
 use super::client::Replayer;
 use super::places::{Place, Places};
 use super::scenario::{Bounds, HORIZON, MAX_CLIENTS, MAX_HELPERS, Scenario};
@@ -60,16 +61,22 @@ pub struct Model {
     pub server: Server,
     pub places: Places,
     pub bounds: Bounds,
+    pub budget: Budget,
     /// Clients and helpers together.
     pub seats: usize,
 }
 
 impl Model {
-    pub fn new(scenario: &Scenario, bounds: Bounds, answer: Option<&Answer>) -> Self {
+    pub fn new(
+        scenario: &Scenario,
+        bounds: Bounds,
+        budget: Budget,
+        answer: Option<&Answer>,
+    ) -> Self {
         let roles = scenario.cast(bounds.clients);
         let seats = roles.len();
         let places = Places::new(Replayer::new(scenario, answer), roles);
-        Model { server: Server::new(&scenario.start, seats), places, bounds, seats }
+        Model { server: Server::new(&scenario.start, seats), places, bounds, budget, seats }
     }
 
     pub fn start(&mut self) -> Node {
@@ -78,6 +85,18 @@ impl Model {
             false => Places::DONE,
         });
         Node { state: 0, ledger: 0, stalls_used: 0, places }
+    }
+
+    pub fn spent(&self) -> Budget {
+        let (server, places) = (&self.server, &self.places);
+        Budget { bytes: server.bytes + places.bytes(), work: server.work + places.work() }
+    }
+
+    /// Ends a long run of moves within one node. Moves that are known already cost nothing, so
+    /// a trace can always be followed again.
+    fn has_overspent(&self, since: Budget) -> bool {
+        let spent = self.spent();
+        spent != since && self.budget.refusal(spent).is_some()
     }
 
     pub fn place(&self, node: &Node, client: usize) -> Place {
@@ -102,7 +121,10 @@ impl Model {
             } else if (node.stalls_used as usize) < self.bounds.stalls {
                 // A stall may be of any length, or an earlier deadline would hide a later one.
                 let mut stalled = Node { stalls_used: node.stalls_used + 1, ..*node };
-                while let Some(deadline) = self.next_deadline(&stalled) {
+                let since = self.spent();
+                while let Some(deadline) = self.next_deadline(&stalled)
+                    && !self.has_overspent(since)
+                {
                     stalled = self.pass_time(stalled, deadline);
                     edges.push(edge(Move::Stall, stalled));
                 }
@@ -134,8 +156,9 @@ impl Model {
             // One that is no longer followed would run on, so time must not pass it for free.
             place => return place == Place::Overrun,
         };
-        let (mut alone, mut depth) = (*node, here.depth);
-        while let Some(Edge { to, .. }) = self.step(&alone, client)
+        let (mut alone, mut depth, since) = (*node, here.depth, self.spent());
+        while !self.has_overspent(since)
+            && let Some(Edge { to, .. }) = self.step(&alone, client)
             && let Place::Ready(point) = self.place(&to, client)
         {
             if point.depth <= depth {

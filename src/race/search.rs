@@ -1,6 +1,7 @@
 //! The breadth-first search, its budget, and the verdicts that it can honestly give.
 
 use super::answer::Answer;
+use super::budget::Budget;
 use super::client::Culprit;
 use super::graph::Graph;
 use super::model::{Edge, Model, Node};
@@ -17,21 +18,6 @@ use crate::text::Text;
 /// How much work passes between two reports of progress.
 const PROGRESS_WORK: u64 = 100_000;
 
-/// Both parts are counted, not measured, so a search stops at the same state on every machine.
-#[derive(Clone, Copy, Debug)]
-pub struct Budget {
-    pub bytes: usize,
-    /// Steps, and the operations of programs and tests.
-    pub work: u64,
-}
-
-impl Budget {
-    /// For a person who can press Ctrl-C.
-    pub const DEFAULT: Budget = Budget { bytes: 800 << 20, work: u64::MAX };
-    /// For a race in a lesson, which must end by itself within about a second.
-    pub const LESSON: Budget = Budget { bytes: 64 << 20, work: 10_000_000 };
-}
-
 #[derive(Clone, Copy, Debug)]
 pub struct Progress {
     pub states: usize,
@@ -41,7 +27,6 @@ pub struct Progress {
 
 pub struct Search<'a> {
     scenario: &'a Scenario,
-    budget: Budget,
     model: Model,
     graph: Graph,
     referee: Referee<'a>,
@@ -66,8 +51,7 @@ impl<'a> Search<'a> {
     ) -> Self {
         Search {
             scenario,
-            budget,
-            model: Model::new(scenario, bounds, answer),
+            model: Model::new(scenario, bounds, budget, answer),
             graph: Graph::default(),
             referee: Referee::new(scenario),
             expanded: 0,
@@ -89,27 +73,32 @@ impl<'a> Search<'a> {
         self.visit(start, 0)?;
         let (mut edges, mut next_report) = (Vec::new(), PROGRESS_WORK);
         while self.expanded < self.graph.len() && !self.referee.is_settled() {
-            let (work, progress) = (self.work(), self.progress());
-            let mut stop = self.overspent(work, progress.bytes);
-            if work >= next_report {
-                next_report = work + PROGRESS_WORK;
-                if !watch(progress) {
+            self.model.edges(&self.graph.node(self.expanded), &mut edges);
+            // Checked now, since the edges are not all there if the budget ran out among them.
+            let spent = self.spent();
+            let mut stop = self.model.budget.refusal(spent);
+            if spent.work >= next_report {
+                next_report = spent.work + PROGRESS_WORK;
+                if !watch(Progress {
+                    states: self.graph.len(),
+                    steps: self.steps,
+                    bytes: spent.bytes,
+                }) {
                     stop = Some(text!("the search was stopped", "搜索被中止"));
                 }
             }
-            if stop.is_some() {
-                self.doubt = stop.map(|stop| self.doubt.take().unwrap_or(stop));
+            if let Some(stop) = stop {
+                self.doubt.get_or_insert(stop);
                 break;
             }
-            self.expand(&mut edges)?;
+            self.expand(&edges)?;
         }
         Ok(self.report())
     }
 
-    fn expand(&mut self, edges: &mut Vec<Edge>) -> Result<(), Box<Failure>> {
+    fn expand(&mut self, edges: &[Edge]) -> Result<(), Box<Failure>> {
         let (id, node) = (self.expanded, self.graph.node(self.expanded));
-        self.model.edges(&node, edges);
-        for edge in edges.iter() {
+        for edge in edges {
             if let Err(error) = self.referee.see_edge(&self.model, id, &node, edge) {
                 return Err(self.failure(Culprit::Scenario, error, id, Some(*edge)));
             }
@@ -152,26 +141,12 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn progress(&self) -> Progress {
-        let Model { server, places, .. } = &self.model;
-        let bytes = self.graph.bytes() + server.bytes + places.bytes() + self.referee.bytes();
-        Progress { states: self.graph.len(), steps: self.steps, bytes }
-    }
-
-    fn work(&self) -> u64 {
-        self.steps + self.model.server.work + self.model.places.work() + self.referee.work()
-    }
-
-    fn overspent(&self, work: u64, bytes: usize) -> Option<Text> {
-        let megabytes = self.budget.bytes >> 20;
-        if bytes > self.budget.bytes {
-            return Some(text!(
-                "the search reached its memory cap of {megabytes} MiB",
-                "搜索达到了 {megabytes} MiB 的内存上限"
-            ));
+    fn spent(&self) -> Budget {
+        let Budget { bytes, work } = self.model.spent();
+        Budget {
+            bytes: bytes + self.graph.bytes() + self.referee.bytes(),
+            work: work + self.steps + self.referee.work(),
         }
-        (work > self.budget.work)
-            .then(|| text!("the search used up its budget of work", "搜索用完了计算量预算"))
     }
 
     fn trace(&mut self, Witness { node, then }: Witness) -> Trace {

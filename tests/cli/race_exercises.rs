@@ -99,6 +99,17 @@ fn an_answer_that_cannot_be_explored_to_its_end_fails_the_same_way_each_time() {
 }
 
 #[test]
+fn a_costly_answer_is_stopped_by_its_budget() {
+    let many_deadlines =
+        r#"EVAL "for i = 1, 4000 do redis.call('SET', 'k' .. i, 1, 'PX', i) end" 0"#;
+    let slow_script = r#"150 EVAL "for i = 1, 3e6 do end return redis.call('INCR', 'n')" 0"#;
+    for costly in [many_deadlines, slow_script] {
+        let grade = grade(&locks(), "explored-release", &format!("{costly}\nDELEX lock IFEQ $me"));
+        assert_eq!((grade.score, &grade.trouble), (0, &Some(Trouble::Undecided)), "{costly}");
+    }
+}
+
+#[test]
 fn a_retry_starts_the_answer_again_and_not_the_scenario() {
     let lesson = lesson(
         r#"```rhai race id=x

@@ -1,0 +1,46 @@
+"""The race explorer: the time of a step, and the memory of a large search."""
+
+import json
+import os
+import subprocess
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from scripts.bench.stage import Command, Row, Stage, milliseconds
+
+SEARCH = ("race", "lock-lua", "--clients", 5, "--crashes", 1, "--stalls", 1, "--json")
+RELEASE = (
+    "if redis.call('GET', KEYS[1]) == ARGV[1] then "
+    "return redis.call('DEL', KEYS[1]) else return 0 end"
+)
+LOCKS = 20_000
+# The stall breaks `exclusive`.
+BROKEN = 1
+
+
+def races(stage: Stage) -> Iterator[Row]:
+    search: Command = [stage.binary, *SEARCH]
+    run = json.loads(subprocess.run(list(map(str, search)), capture_output=True).stdout)["runs"][0]
+    if any(found["verdict"] == "inconclusive" for found in run["properties"]):
+        raise SystemExit(f"{search} did not finish")
+    lines = ["SET lock alice NX EX 10", f'EVAL "{RELEASE}" 1 lock alice'] * LOCKS
+    commands, _ = stage.write("locks", lines)
+
+    def ours() -> float:
+        return milliseconds(search, status=BROKEN) * 1000 / int(run["steps"])
+
+    def theirs(peer: Path) -> float:
+        with stage.serving(peer) as server:
+            return milliseconds(server.cli(), commands) * 1000 / len(lines)
+
+    yield stage.compare("a step of a race; a command of `redis-cli < file`", "µs", ours, theirs)
+    work = f"`lock-lua`, 5 clients, a crash and a stall ({run['states']:,} states)"
+    yield stage.alone(work, "ms", partial(milliseconds, search, status=BROKEN))
+    yield stage.alone(work, "MiB", partial(peak_megabytes_of_run, search))
+
+
+def peak_megabytes_of_run(command: Command) -> float:
+    """An upper bound: Linux counts the memory of this script, from which the program is started."""
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
+        return os.wait4(process.pid, 0)[2].ru_maxrss / 1024
