@@ -198,7 +198,7 @@ fn send_all(player: &Player, commands: &[Vec<Bytes>], given: &rhai::Map) -> Fall
 fn student_sandbox(tape: &Rc<Tape>, scenario: &Scenario) -> Sandbox {
     let mut sandbox = client_sandbox(tape);
     let (player, lender) = (Player::new(tape, &sandbox), Rc::new(scenario_sandbox(tape)));
-    for (name, function) in scenario.lent.iter().cloned() {
+    for (name, function) in scenario.lent.clone() {
         let (player, lender, program) = (player.clone(), lender.clone(), scenario.program.clone());
         let call = Rc::new(move |arguments: Vec<Dynamic>| {
             let me = player.tape.client.borrow().clone().into();
