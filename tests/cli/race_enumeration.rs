@@ -271,13 +271,16 @@ fn programs(
         },
     );
     let op =
-        prop_oneof![10 => send, 3 => Just(Op::Enter), 1 => Just(Op::Leave), 1 => Just(Op::Sleep)];
-    prop::collection::vec(prop::collection::vec(op, 1..=most_ops), clients)
+        prop_oneof![10 => send, 3 => Just(Op::Enter), 1 => Just(Op::Leave), 2 => Just(Op::Sleep)];
+    // Time matters only where clients contend for a lease, so most begin by taking one.
+    let first = prop_oneof![2 => Just(Op::Send(COMMANDS[0], otherwise)), 1 => op.clone()];
+    let program = (first, prop::collection::vec(op, 0..most_ops));
+    prop::collection::vec(program.prop_map(|(first, rest)| [vec![first], rest].concat()), clients)
 }
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 200,
+        cases: 400,
         rng_seed: proptest::test_runner::RngSeed::Fixed(1),
         failure_persistence: None,
         ..ProptestConfig::default()
@@ -286,7 +289,7 @@ proptest! {
     #[test]
     fn verdicts_and_shortest_lengths_are_those_of_every_schedule(
         programs in prop_oneof![programs(2, 4, Otherwise::Stop), programs(3, 2, Otherwise::Stop)],
-        faults in (0..2usize, 0..2usize),
+        faults in (0..3usize, 0..2usize),
     ) {
         let (verdicts, tally) = both_ways(&programs, faults, usize::MAX);
         for (at, verdict) in verdicts[..4].iter().enumerate() {
@@ -300,7 +303,7 @@ proptest! {
     #[test]
     fn with_retries_the_short_counterexamples_are_the_same(
         programs in programs(2, 3, Otherwise::Retry),
-        faults in (0..2usize, 0..2usize),
+        faults in (0..3usize, 0..2usize),
     ) {
         let (verdicts, tally) = both_ways(&programs, faults, RETRY_DEPTH);
         for (at, verdict) in verdicts[..3].iter().enumerate() {
