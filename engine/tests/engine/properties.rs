@@ -102,3 +102,32 @@ proptest! {
         prop_assert!(staying.is_subset(&seen));
     }
 }
+
+proptest! {
+    #![proptest_config(seeded(4))]
+
+    /// Large enough for three levels of the tree, and with many ties.
+    #[test]
+    fn a_large_leaderboard_agrees_with_a_sorted_list(
+        edits in prop::collection::vec((0..4000_u32, prop::option::weighted(0.8, 0..300_u32)), 9000),
+        keep in 1..200_usize,
+    ) {
+        let (mut session, mut scores) = (Session::new(), std::collections::BTreeMap::new());
+        for (member, score) in edits {
+            match score {
+                Some(score) => (session.run(&format!("ZADD z {score} {member}")), scores.insert(member, score)),
+                None => (session.run(&format!("ZREM z {member}")), scores.remove(&member)),
+            };
+        }
+        let mut sorted: Vec<_> = scores.into_iter().map(|(member, score)| (score, member.to_string())).collect();
+        sorted.sort();
+        for (rank, (_, member)) in sorted.iter().enumerate() {
+            prop_assert_eq!(session.run(&format!("ZRANK z {member}")), rank.into());
+        }
+        let within = sorted.iter().filter(|(score, _)| (101..=200).contains(score)).count();
+        prop_assert_eq!(session.run("ZCOUNT z (100 200"), within.into());
+        session.run(&format!("ZREMRANGEBYRANK z {keep} -{}", keep + 1));
+        sorted.drain(keep..sorted.len() - keep);
+        prop_assert_eq!(session.run("ZRANGE z 0 -1"), Reply::list(sorted.iter().map(|(_, member)| &**member)));
+    }
+}

@@ -13,7 +13,6 @@ use crate::command::Arity::{AtLeast, Exactly};
 use crate::command::Command;
 use crate::context::{Context, Outcome};
 use crate::db::Edit;
-use crate::number::format_double;
 use crate::reply::{Reply, Shape};
 use crate::value::{Kind, Scored, SortedSet};
 use Direction::{Down, Up};
@@ -119,11 +118,8 @@ fn zscan(cx: &mut Context, args: &mut Args) -> Outcome {
     };
     let scan = Scan::options(args, Some(Kind::SortedSet))?;
     let (next, entries) = set.scan(cursor, scan.count);
-    let found = entries.into_iter().filter(|entry| scan.selects(&entry.member));
-    Ok(Scan::reply(
-        next,
-        Shape::PairBag.of_pairs(found.map(|entry| (entry.member, format_double(entry.score)))),
-    ))
+    let found = entries.into_iter().filter(|(member, _)| scan.selects(member));
+    Ok(Scan::reply(next, Shape::PairBag.of_pairs(found)))
 }
 
 impl Population for SortedSet {

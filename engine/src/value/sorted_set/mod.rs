@@ -8,6 +8,7 @@ use std::rc::Rc;
 
 use super::{Kind, Stored, Typed, Value};
 use crate::bytes::Bytes;
+use crate::number::{format_17_digits, format_double};
 use crate::table::Table;
 use ranking::Ranking;
 pub use ranking::Scored;
@@ -109,11 +110,25 @@ impl SortedSet {
         taken
     }
 
-    /// One step of ZSCAN. A small set comes whole, whatever the cursor.
-    pub(crate) fn scan(&self, cursor: u64, count: usize) -> (u64, Vec<Scored>) {
-        let Some(scores) = &self.scores else { return (0, self.iter().cloned().collect()) };
+    /// One step of ZSCAN: members with their scores as text. A small set comes whole, whatever
+    /// the cursor; a large one has its scores written with 17 digits.
+    pub(crate) fn scan(&self, cursor: u64, count: usize) -> (u64, Vec<(Bytes, Bytes)>) {
+        let Some(scores) = &self.scores else {
+            return (
+                0,
+                self.iter()
+                    .map(|entry| (entry.member.clone(), format_double(entry.score)))
+                    .collect(),
+            );
+        };
         let (next, entries) = scores.scan(cursor, count);
-        (next, entries.iter().cloned().map(|(member, score)| Scored { score, member }).collect())
+        (
+            next,
+            entries
+                .iter()
+                .map(|(member, score)| (member.clone(), format_17_digits(*score)))
+                .collect(),
+        )
     }
 
     fn index(&mut self) {
@@ -127,8 +142,13 @@ impl SortedSet {
 
 impl FromIterator<Scored> for SortedSet {
     fn from_iter<I: IntoIterator<Item = Scored>>(entries: I) -> Self {
-        let mut set = SortedSet::default();
-        entries.into_iter().for_each(|entry| _ = set.insert(&entry.member, entry.score));
+        let (entries, mut set) = (Vec::from_iter(entries), SortedSet::default());
+        // A large result never passes through a listpack.
+        if entries.iter().any(|entry| entry.member.len() > LISTPACK_BYTES) {
+            set.index();
+        }
+        set.expect(entries.len());
+        entries.iter().for_each(|entry| _ = set.insert(&entry.member, entry.score));
         set
     }
 }
