@@ -156,7 +156,9 @@ fn intersection(sets: &Operands) -> Set {
 }
 
 fn union(sets: &Operands) -> Set {
-    sets.iter().flatten().flat_map(|set| set.iter()).collect()
+    let mut all = Set::default();
+    sets.iter().flatten().for_each(|set| all.absorb(set));
+    all
 }
 
 /// Redis takes the cheaper of two ways, and which one shows in the encoding of the result.

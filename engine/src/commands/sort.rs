@@ -152,7 +152,7 @@ impl<'a> Options<'a> {
         if window.end < weighed.len() {
             weighed.select_nth_unstable_by(window.end, order);
         }
-        weighed[..window.end].sort_unstable_by(order);
+        weighed[..window.end].sort_by(order);
         weighed[window].iter().map(|(_, at)| elements[*at].clone()).collect()
     }
 }

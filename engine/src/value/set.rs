@@ -115,6 +115,16 @@ impl Set {
         }
     }
 
+    /// Adds all of another set. Copying a large one whole is far quicker than indexing it again.
+    pub(crate) fn absorb(&mut self, other: &Set) {
+        if other.len() > MAX_INTSET.max(self.len()) {
+            let smaller = std::mem::replace(self, other.clone());
+            self.extend(smaller.iter());
+        } else {
+            self.extend(other.iter());
+        }
+    }
+
     /// Removes the members at these positions, which must ascend, and returns them.
     pub(crate) fn take(&mut self, positions: &[usize]) -> Vec<Bytes> {
         let taken: Vec<Bytes> = positions.iter().map(|&at| self.at(at)).collect();

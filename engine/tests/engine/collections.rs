@@ -90,11 +90,11 @@ fn every_member_is_picked_about_as_often() {
     (0..40).for_each(|n| drop(session.run(&format!("SADD k m{n}"))));
     for count in [1_i32, 20, -20] {
         let mut times: BTreeMap<String, u32> = BTreeMap::new();
-        for _ in 0..8000 / count.abs() {
+        for _ in 0..20_000 / count.abs() {
             let picked = texts(session.run(&format!("SRANDMEMBER k {count}")));
             picked.into_iter().for_each(|member| *times.entry(member).or_default() += 1);
         }
         assert_eq!(times.len(), 40);
-        assert!(times.values().all(|times| (140..260).contains(times)), "{count}: {times:?}");
+        assert!(times.values().all(|times| (400..600).contains(times)), "{count}: {times:?}");
     }
 }

@@ -40,13 +40,15 @@ impl fmt::Display for Id {
 
 impl From<Id> for Bytes {
     fn from(id: Id) -> Self {
-        use std::io::Write;
-        // Two numbers of up to 20 digits and a dash, without a trip to the allocator.
-        let mut text = [0; 41];
-        let mut rest = &mut text[..];
-        write!(rest, "{id}").expect("every ID fits");
-        let unused = rest.len();
-        Bytes::new(&text[..text.len() - unused])
+        // Several times quicker than `Display`, and every entry of every reply needs it.
+        let (mut text, mut len) = ([b'-'; 42], 0);
+        for number in [id.ms, id.seq] {
+            let mut buffer = itoa::Buffer::new();
+            let digits = buffer.format(number).as_bytes();
+            text[len..len + digits.len()].copy_from_slice(digits);
+            len += digits.len() + 1;
+        }
+        Bytes::new(&text[..len - 1])
     }
 }
 
