@@ -106,9 +106,17 @@ impl Bytes {
 
     /// An integer of at least `min`, where one message serves for every way to be wrong.
     pub(crate) fn count(&self, min: usize, otherwise: &'static str) -> Result<usize> {
+        self.count_in(min..=usize::MAX, otherwise)
+    }
+
+    pub(crate) fn count_in(
+        &self,
+        range: RangeInclusive<usize>,
+        otherwise: &'static str,
+    ) -> Result<usize> {
         parse_integer(self)
             .and_then(|number| usize::try_from(number).ok())
-            .filter(|&count| count >= min)
+            .filter(|count| range.contains(count))
             .ok_or(Error::new(otherwise))
     }
 

@@ -9,10 +9,11 @@ use crate::command::Arity::AtLeast;
 use crate::command::Command;
 use crate::context::{Caller, Context, Outcome};
 use crate::database::Database;
+use crate::db::Edit;
 use crate::error::{Error, Result, until_nul};
 use crate::number::parse_double;
 use crate::reply::Shape;
-use crate::value::{List, Value};
+use crate::value::{List, SortedSet, Value};
 
 pub(super) const COMMANDS: &[Command] = &[
     Command::new(
@@ -157,6 +158,15 @@ impl<'a> Options<'a> {
     }
 }
 
+/// Redis first turns the set into a skiplist, even for SORT_RO, and OBJECT ENCODING shows it.
+fn ranked_members(cx: &mut Context, key: &Bytes) -> Result<Vec<Bytes>> {
+    let members = cx.db.update(key, |set: &mut SortedSet| {
+        set.expect(usize::MAX);
+        Ok(Edit::unchanged(set.iter().map(|entry| entry.member.clone()).collect()))
+    })?;
+    Ok(members.unwrap_or_default())
+}
+
 fn sort(cx: &mut Context, args: &mut Args, may_store: bool) -> Outcome {
     let (key, mut options) = (args.bytes()?, Options::parse(args, may_store)?);
     let (elements, is_set) = match cx.db.value(key) {
@@ -165,6 +175,7 @@ fn sort(cx: &mut Context, args: &mut Args, may_store: bool) -> Outcome {
             (cx.reserve_reply(list.len()).map(|()| list.iter().collect())?, false)
         }
         Some(Value::Set(set)) => (set.iter().collect(), true),
+        Some(Value::SortedSet(_)) => (ranked_members(cx, key)?, false),
         Some(_) => return Err(Error::WRONG_TYPE),
     };
     if is_set && options.unsorted {

@@ -9,7 +9,7 @@ use crate::reply::{Reply, Shape};
 use crate::value::stream::{Group, Id, Log};
 
 const DEFAULT_COUNT: usize = 100;
-const MAX_COUNT: u64 = i64::MAX as u64 / 16;
+const MAX_COUNT: usize = isize::MAX as usize / 16;
 /// XAUTOCLAIM looks at this many pending entries for each one asked for.
 const ATTEMPTS: usize = 10;
 
@@ -128,10 +128,7 @@ pub(super) fn xautoclaim(cx: &mut Context, args: &mut Args) -> Outcome {
     let mut count = DEFAULT_COUNT;
     while let Some(option) = args.keyword() {
         match &*option {
-            "COUNT" => {
-                let asked = args.bytes()?.count(1, "").ok().filter(|&n| n as u64 <= MAX_COUNT);
-                count = asked.ok_or(Error::new("ERR COUNT must be > 0"))?;
-            }
+            "COUNT" => count = args.bytes()?.count_in(1..=MAX_COUNT, "ERR COUNT must be > 0")?,
             "JUSTID" => claim.just_id = true,
             _ => return Err(Error::SYNTAX),
         }

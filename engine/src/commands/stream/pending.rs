@@ -37,7 +37,8 @@ impl<'a> Refusal<'a> {
         while let Some(word) = args.optional() {
             match &*word.keyword() {
                 "IDS" if !args.is_empty() => {
-                    let count = args.bytes()?.count(1, "ERR numids must be a positive integer")?;
+                    let invalid = "ERR numids must be a positive integer";
+                    let count = args.bytes()?.count_in(1..=i32::MAX as usize, invalid)?;
                     let too_few = Error::new("ERR number of IDs doesn't match numids");
                     ids = Some(args.take(count).or(Err(too_few))?);
                 }
