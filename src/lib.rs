@@ -10,3 +10,4 @@ pub mod resp;
 pub mod sandbox;
 pub mod shell;
 pub mod text;
+pub mod view;

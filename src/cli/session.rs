@@ -14,6 +14,7 @@ use crate::notation::{Canvas, Parsed, Parser, Record, Request};
 use crate::shell::Screenful;
 use crate::text;
 use crate::text::Text;
+use crate::view;
 
 const MAX_LOAD_DEPTH: usize = 16;
 /// How many mistakes in one file are looked into for a note.
@@ -188,8 +189,10 @@ impl<'c> Session<'c> {
                 let page = help::help(topic, self.console.lang)?;
                 self.output.show(self.console, &page);
             }
-            Request::Show(_) => {
-                return Err(text!("this is not available here", "这里不能使用这条指令"));
+            Request::Show(key) => {
+                let db = self.lab.db(self.lab.current());
+                let picture = view::show(self.lab.state(), db, key.as_ref(), self.console.lang);
+                self.output.show(self.console, &picture);
             }
         }
         Ok(())

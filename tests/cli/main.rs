@@ -7,6 +7,7 @@ mod race;
 mod race_enumeration;
 mod race_exercises;
 mod run;
+mod show;
 mod support;
 #[cfg(unix)]
 mod terminal;

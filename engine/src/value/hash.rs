@@ -78,7 +78,8 @@ impl Hash {
         self.deadlines.as_mut().is_some_and(|deadlines| deadlines.set(field, None).is_some())
     }
 
-    pub(crate) fn next_deadline(&self) -> Option<i64> {
+    /// When the next field expires.
+    pub fn next_deadline(&self) -> Option<i64> {
         self.deadlines.as_ref()?.next()
     }
 

@@ -1,0 +1,63 @@
+//! Lists, sets, hashes and sorted sets.
+
+use redlab_engine::value::{Hash, List, Scored, Set, SortedSet};
+
+use super::{Page, cell};
+use crate::text;
+use crate::text::Text;
+
+pub(super) fn list(page: &mut Page, list: &List) {
+    let header = [
+        text!("from the left", "从左数"),
+        text!("from the right", "从右数"),
+        text!("element", "元素"),
+    ];
+    let mut table = page.table(&header).numeric(&[0, 1]);
+    table.ends(list.len(), |at| {
+        let element = list.get(at).unwrap_or_default();
+        vec![at.to_string(), format!("-{}", list.len() - at), cell::value(&element, 42)]
+    });
+    page.draw(&table);
+}
+
+pub(super) fn set(page: &mut Page, set: &Set) {
+    let mut table = page.table(&[text!("member (in no order)", "成员（无序）")]);
+    table.ends(set.len(), |at| vec![cell::value(&set.at(at), 76)]);
+    page.draw(&table);
+}
+
+pub(super) fn hash(page: &mut Page, hash: &Hash) {
+    let expires = hash.next_deadline().is_some();
+    let header = [text!("field", "字段"), text!("value", "值"), text!("time left", "剩余时间")];
+    let mut table = page.table(&header[..2 + usize::from(expires)]);
+    table.ends(hash.entries().len(), |at| {
+        let (field, value) = &hash.entries()[at];
+        let mut row =
+            vec![cell::value(field, 24), cell::value(value, if expires { 32 } else { 49 })];
+        row.extend(expires.then(|| page.time_left(hash.deadline(field))));
+        row
+    });
+    page.draw(&table);
+}
+
+/// Highest first, with the rank from either end under the command that gives it.
+pub(super) fn board(page: &mut Page, set: &SortedSet) {
+    let entry = |at: usize| set.range(set.len() - 1 - at..set.len() - at).next();
+    let header = [
+        Text::same("ZREVRANK"),
+        Text::same("ZRANK"),
+        text!("member", "成员"),
+        text!("score", "分数"),
+    ];
+    let mut table = page.table(&header).numeric(&[0, 1, 3]);
+    table.ends(set.len(), |at| {
+        let cells =
+            |Scored { member, score }: &Scored| [cell::value(member, 28), cell::score(*score)];
+        [at, set.len() - 1 - at]
+            .map(|rank| rank.to_string())
+            .into_iter()
+            .chain(entry(at).into_iter().flat_map(cells))
+            .collect()
+    });
+    page.draw(&table);
+}

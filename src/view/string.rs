@@ -1,0 +1,100 @@
+//! A string as bytes or as a grid of bits, and a model of how Redis stores it.
+
+use redlab_engine::Bytes;
+
+use super::{Page, cell};
+use crate::text;
+use crate::text::Text;
+
+const MOST_ROWS: usize = 12;
+const BYTES_PER_ROW: usize = 12;
+const BYTES_PER_BIT_ROW: usize = 4;
+/// A string this short is drawn both ways, since a bitmap may happen to read as text.
+const SHORT: usize = 4;
+
+/// Redis does not know a bitmap from text, so whatever does not read as text is taken for one.
+pub(super) fn draw(page: &mut Page, bytes: &Bytes) {
+    let reads_as_text = is_text(&bytes[..bytes.len().min(MOST_ROWS * BYTES_PER_ROW)]);
+    if reads_as_text && !bytes.is_empty() {
+        page.say(&Text::same(cell::value(bytes, 80)));
+        byte_grid(page, bytes);
+    }
+    if !reads_as_text || (1..=SHORT).contains(&bytes.len()) {
+        bit_grid(page, bytes);
+    }
+    let (len, alloc) = (bytes.len(), bytes.capacity());
+    let spare = alloc - len;
+    page.say(&text!(
+        "SDS (a model, not measured): len {len}, alloc {alloc}, spare {spare}",
+        "SDS（模型，并非实测）：len {len}，alloc {alloc}，空闲 {spare}"
+    ));
+}
+
+/// The sample may end inside a character.
+fn is_text(sample: &[u8]) -> bool {
+    let is_utf8 = str::from_utf8(sample)
+        .err()
+        .is_none_or(|error| error.error_len().is_none() && error.valid_up_to() > 0);
+    is_utf8 && !sample.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace())
+}
+
+fn byte_grid(page: &mut Page, bytes: &[u8]) {
+    let mut table = page
+        .table(&[text!("offset", "偏移"), text!("bytes", "字节"), Text::same("ASCII")])
+        .numeric(&[0]);
+    for (row, chunk) in bytes.chunks(BYTES_PER_ROW).take(MOST_ROWS).enumerate() {
+        let hex: Vec<_> = chunk.iter().map(|byte| format!("{byte:02x}")).collect();
+        let letter = |&byte: &u8| if matches!(byte, b' '..=b'~') { char::from(byte) } else { '.' };
+        table.row([
+            (row * BYTES_PER_ROW).to_string(),
+            hex.join(" "),
+            chunk.iter().map(letter).collect(),
+        ]);
+    }
+    if bytes.len() > MOST_ROWS * BYTES_PER_ROW {
+        table.gap();
+    }
+    page.draw(&table);
+}
+
+/// A column for each byte. Rows of zeros are left out once they would not all fit.
+fn bit_grid(page: &mut Page, bytes: &[u8]) {
+    let columns = bytes.len().min(BYTES_PER_BIT_ROW);
+    let spans = (0..columns).map(|byte| Text::same(format!("+{}..{}", byte * 8, byte * 8 + 7)));
+    let header: Vec<_> =
+        [text!("byte", "字节"), text!("bit offset", "位偏移")].into_iter().chain(spans).collect();
+    let mut table = page.table(&header).numeric(&[0, 1]);
+    let (rows, mut next) = (bytes.len().div_ceil(BYTES_PER_BIT_ROW), 0);
+    for row in rows_to_draw(bytes, rows) {
+        if row > next {
+            table.gap();
+        }
+        next = row + 1;
+        let start = row * BYTES_PER_BIT_ROW;
+        let bits = bytes[start..]
+            .iter()
+            .take(BYTES_PER_BIT_ROW)
+            .map(|byte| format!("{byte:08b}").replace('0', "."));
+        table.row([start.to_string(), (start * 8).to_string()].into_iter().chain(bits));
+    }
+    page.draw(&table);
+    page.say(&text!("A dot is a 0 bit.", "点表示值为 0 的位。"));
+}
+
+/// All the rows if they are few; else the first, those that first hold a 1, and the last.
+fn rows_to_draw(bytes: &[u8], rows: usize) -> Vec<usize> {
+    if rows <= MOST_ROWS {
+        return (0..rows).collect();
+    }
+    const BLOCK: usize = 4096;
+    let blocks =
+        bytes.chunks(BLOCK).enumerate().filter(|(_, block)| *block != &[0; BLOCK][..block.len()]);
+    let with_ones = blocks.flat_map(|(at, block)| {
+        let rows = block.chunks(BYTES_PER_BIT_ROW).zip(at * BLOCK / BYTES_PER_BIT_ROW..);
+        rows.filter(|(row, _)| row.iter().any(|&byte| byte != 0)).map(|(_, index)| index)
+    });
+    let mut chosen: Vec<_> =
+        [0].into_iter().chain(with_ones.take(MOST_ROWS - 2)).chain([rows - 1]).collect();
+    chosen.dedup();
+    chosen
+}

@@ -1,0 +1,89 @@
+//! `:show`
+
+use unicode_width::UnicodeWidthStr;
+
+use crate::support::redlab;
+
+/// What the last line, a `:show`, draws after these commands.
+fn picture(lang: &str, commands: &str, show: &str) -> String {
+    let replies = redlab(&["--lang", lang], commands).exits(0).len();
+    redlab(&["--lang", lang], format!("{commands}\n{show}")).exits(0)[replies..].to_owned()
+}
+
+#[track_caller]
+fn assert_draws(commands: &str, show: &str, rows: &[&str]) {
+    let picture = picture("en", commands, show);
+    let squeezed = picture.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+    for row in rows {
+        assert!(squeezed.contains(row), "no {row:?} in\n{picture}");
+    }
+}
+
+#[test]
+fn the_keyspace_has_types_and_time_left() {
+    let commands = "SET lock me EX 90\nRPUSH jobs a b\nSELECT 3\nSET other 1\nSELECT 0";
+    let rows = [
+        r#"| "lock" | string | 1m 30s | "me" |"#,
+        r#"| "jobs" | list | - | "a", "b" |"#,
+        "SELECT 3",
+    ];
+    assert_draws(commands, ":show", &rows);
+    assert_draws("", ":show lock", &["There is no key \"lock\""]);
+}
+
+#[test]
+fn a_bitmap_is_a_grid_with_offsets_and_byte_edges() {
+    let rows = ["| 0 | 0 | 1....... | ..1..... |", "| 1000 | 8000 | .......1 |"];
+    assert_draws("SETBIT b 0 1\nSETBIT b 10 1\nSETBIT b 8007 1", ":show b", &rows);
+}
+
+#[test]
+fn a_string_has_bytes_and_grows_spare_room() {
+    assert_draws(
+        "SET s 杭州",
+        ":show s",
+        &["e6 9d ad e5 b7 9e", "a model", "len 6, alloc 6, spare 0"],
+    );
+    assert_draws("SET s hello\nAPPEND s !", ":show s", &["hello!", "len 6, alloc 12, spare 6"]);
+}
+
+#[test]
+fn collections_have_their_indexes_ranks_and_deadlines() {
+    assert_draws("RPUSH l a b c", ":show l", &[r#"| 0 | -3 | "a" |"#, r#"| 2 | -1 | "c" |"#]);
+    assert_draws("SADD s a", ":show s", &["1 member,", r#"| "a" |"#]);
+    assert_draws(
+        "ZADD z 1.5 lo 9 hi",
+        ":show z",
+        &["| 0 | 1 | \"hi\" | 9 |\n| 1 | 0 | \"lo\" | 1.5 |"],
+    );
+    assert_draws("HSET h a 1 b 2\nHEXPIRE h 5 FIELDS 1 b", ":show h", &[r#"| "b" | "2" | 5s |"#]);
+    let stream = "XADD x 1-1 f v\nXGROUP CREATE x g 0\nXREADGROUP GROUP g ada STREAMS x >";
+    assert_draws(stream, ":show x", &[r#"| 1-1 | "f": "v" |"#, r#"| "g" | 1-1 | 1 | "ada": 1 |"#]);
+}
+
+#[test]
+fn large_and_awkward_values_stay_short_aligned_and_harmless() {
+    let word = format!("\"张三\\x1b[2J{}@\"", "很长 long ".repeat(20));
+    for add in [
+        "SET k@ W",
+        "APPEND k W",
+        "RPUSH k W",
+        "SADD k W",
+        "HSET k W W",
+        "ZADD k @ W",
+        "XADD k * W W",
+        "SETBIT k @00 1",
+    ] {
+        let commands: Vec<_> =
+            (1..200).map(|n| add.replace('W', &word).replace('@', &n.to_string())).collect();
+        for (lang, show) in [("en", ":show k"), ("zh", ":show k"), ("zh", ":show")] {
+            let picture = picture(lang, &commands.join("\n"), show);
+            assert!(picture.lines().count() < 40 && !picture.contains('\x1b'), "{picture}");
+            assert!(picture.lines().all(|line| line.width() <= 80), "{picture}");
+            let mut table =
+                picture.lines().filter(|line| line.starts_with(['+', '|'])).map(str::width);
+            let first = table.next();
+            assert!(table.all(|width| Some(width) == first), "{picture}");
+        }
+    }
+}
