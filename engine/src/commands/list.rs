@@ -97,6 +97,8 @@ fn pop_one(cx: &mut Context, key: &Bytes, end: End) -> Result<Option<Bytes>> {
 }
 
 fn pop_many(cx: &mut Context, key: &Bytes, end: End, count: usize) -> Result<Option<Reply>> {
+    // A reply can be many times the size of the packed elements.
+    cx.reserve_reply(count.min(cx.db.get(key)?.map_or(0, List::len)))?;
     cx.db.update(key, |list: &mut List| {
         Ok(Edit::changed_if(count > 0, Reply::Array(Shape::List, list.pop_many(end, count))))
     })

@@ -59,6 +59,14 @@ fn a_huge_reply_is_refused() {
 }
 
 #[test]
+fn a_refused_pop_takes_nothing() {
+    let mut session = small();
+    session.run(&format!("RPUSH list{}", " 1".repeat(5000)));
+    assert_eq!(session.run("LPOP list 5000"), Error::REPLY_TOO_LARGE.into());
+    assert_eq!(session.run("LLEN list"), Reply::Integer(5000));
+}
+
+#[test]
 fn a_refused_group_read_delivers_nothing() {
     for (limits, refusal) in [
         (Limits { memory: 100_000, ..Limits::default() }, Error::OUT_OF_MEMORY),
