@@ -4,6 +4,7 @@ mod check;
 mod console;
 mod events;
 mod files;
+mod interrupt;
 mod lesson_file;
 mod output;
 mod program;

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 
 use clap::builder::RangedU64ValueParser;
 use indicatif::ProgressBar;
 use serde_json::{Value, json};
 
 use super::console::Console;
+use super::interrupt::{self, INTERRUPTED};
 use super::{Status, files, stepper};
 use crate::lesson::built_in_races;
 use crate::notation::Canvas;
@@ -23,8 +24,6 @@ use crate::text::{Lang, Line, Style, Text};
 const QUIET_STATES: usize = 20_000;
 /// States are numbered in 32 bits.
 const MAX_MEMORY_MIB: u64 = 32 << 10;
-
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -176,8 +175,7 @@ fn explore(
     args: &Args,
     console: &mut Console,
 ) -> Result<Vec<Report>, Complaint> {
-    // Where no handler can be set, Ctrl-C still ends the search, only without its verdicts.
-    let _ = ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed));
+    interrupt::listen();
     let (lang, width) = (console.lang, console.width());
     let budget = Budget { bytes: args.memory.saturating_mul(1 << 20), ..Budget::DEFAULT };
     if !args.json {

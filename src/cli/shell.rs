@@ -7,12 +7,13 @@ use std::collections::VecDeque;
 use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use redlab_engine::State;
 
 use super::console::Console;
+use super::interrupt::{self, INTERRUPTED};
 use super::output::Output;
 use super::session::Session;
 use super::{Status, files};
@@ -27,9 +28,6 @@ use crate::text::{Line, Style, Text};
 const SLOW_STEP: Duration = Duration::from_millis(200);
 /// Keeps a frozen clock that stands just short of a timeout from being polled without pause.
 const SHORTEST_NAP_MS: i64 = 10;
-
-/// Ctrl-C was pressed while something ran. At the prompt it is a key like any other.
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 #[derive(clap::Args)]
 #[group(id = "shell")]
@@ -122,8 +120,7 @@ impl Shell {
     pub fn open(session: &mut Session) -> Self {
         let mut history = None;
         if io::stdin().is_terminal() {
-            // Should this fail, Ctrl-C ends the program as it does any other.
-            let _ = ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed));
+            interrupt::listen();
             session.lab.stop_on(&INTERRUPTED);
             let home = files::home().filter(|home| std::fs::create_dir_all(home).is_ok());
             history = home.map(|home| home.join("history"));
