@@ -24,6 +24,11 @@ impl<'a> Args<'a> {
         self.command.to_ascii_lowercase()
     }
 
+    /// The command's name in the letter case that it was typed in.
+    pub fn typed_name(&self) -> &'a Bytes {
+        &self.typed[0]
+    }
+
     pub fn arity_error(&self) -> Error {
         Error::arity(self.command)
     }

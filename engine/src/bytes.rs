@@ -63,7 +63,7 @@ impl Bytes {
     }
 
     /// Opens the string for editing, padded with zeros to at least `len` bytes.
-    pub(crate) fn edit(&mut self, len: usize) -> &mut [u8] {
+    pub(crate) fn edit(&mut self, len: usize) -> &mut Vec<u8> {
         let capacity = match self.capacity() {
             0 => len,
             enough if enough >= len => enough,

@@ -94,6 +94,8 @@ pub struct Command {
     pub grows: bool,
     /// Its reply depends on the time, on chance or on the server, not only on the data.
     pub varies: bool,
+    /// It only reads, yet Redis keeps it out of read-only scripts.
+    pub(crate) has_side_effects: bool,
     pub(crate) scriptable: bool,
     /// It runs at once even inside MULTI.
     pub(crate) immediate: bool,
@@ -111,6 +113,7 @@ impl Command {
             writes: false,
             grows: false,
             varies: false,
+            has_side_effects: false,
             scriptable: true,
             immediate: false,
             handler,
@@ -133,6 +136,10 @@ impl Command {
 
     pub(crate) const fn varies(self) -> Self {
         Command { varies: true, ..self }
+    }
+
+    pub(crate) const fn with_side_effects(self) -> Self {
+        Command { has_side_effects: true, ..self }
     }
 
     pub(crate) const fn not_in_scripts(self) -> Self {

@@ -57,7 +57,9 @@ fn admit(cx: &Context, argv: &[Bytes]) -> Result<&'static Command> {
     if in_script && !command.scriptable {
         return Err(Error::new("ERR This Redis command is not allowed from script"));
     }
-    if command.writes && cx.caller == (Caller::Script { read_only: true }) {
+    if (command.writes || command.has_side_effects)
+        && cx.caller == (Caller::Script { read_only: true })
+    {
         return Err(Error::new("ERR Write commands are not allowed from read-only scripts."));
     }
     if command.grows {

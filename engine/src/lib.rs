@@ -25,6 +25,7 @@ mod deadlines;
 mod dispatch;
 mod engine;
 mod error;
+pub mod geo;
 mod glob;
 mod limits;
 pub mod number;

@@ -5,7 +5,9 @@ mod blocking;
 mod connection;
 mod databases;
 mod expire;
+mod geo;
 mod hash;
+mod hyperloglog;
 mod keys;
 mod lifetime;
 mod list;
@@ -35,6 +37,8 @@ const FAMILIES: &[(Family, &[Command])] = &[
     (Family::Hash, hash::COMMANDS),
     (Family::Hash, hash::expiry::COMMANDS),
     (Family::Stream, stream::COMMANDS),
+    (Family::HyperLogLog, hyperloglog::COMMANDS),
+    (Family::Geo, geo::COMMANDS),
     (Family::Generic, keys::COMMANDS),
     (Family::Generic, expire::COMMANDS),
     (Family::Generic, sort::COMMANDS),

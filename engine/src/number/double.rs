@@ -1,54 +1,75 @@
-//! 64-bit floats: scores and timeouts.
+//! 64-bit floats: scores, weights and coordinates.
 
+use rustc_apfloat::Float;
 use rustc_apfloat::ieee::Double;
-use rustc_apfloat::{Float, FloatConvert};
 
-use super::parse_long_double;
+use super::float_text::{is_hexadecimal, is_zero_or_infinity, parse_float};
+use super::grisu;
 use crate::bytes::Bytes;
+
+/// Whole numbers up to this are written as integers.
+const MAX_INTEGER: f64 = (1_u64 << 62) as f64;
+/// The most zeros that are written to avoid an exponent.
+const ZEROS: &[u8] = b"0000000";
 
 /// Reads a float, refusing NaN and anything too large or too small to hold.
 pub fn parse_double(text: &[u8]) -> Option<f64> {
-    let number = parse_whole(text)?;
-    let exponent_marks: &[u8] = if is_hexadecimal(text) { b"pP" } else { b"eE" };
-    let mut significand = text.iter().take_while(|byte| !exponent_marks.contains(byte));
-    let out_of_range = (number.is_infinite() || number == 0.0)
-        && significand.any(|byte| matches!(byte, b'1'..=b'9'));
-    (!out_of_range).then_some(number)
+    let number = parse_rounding(text)?;
+    ((number.is_finite() && number != 0.0) || is_zero_or_infinity(text)).then_some(number)
 }
 
 /// Reads the end of a range: nothing is 0, spaces may lead, and too large a number is infinite.
 pub(crate) fn parse_double_loosely(text: &[u8]) -> Option<f64> {
-    if text.is_empty() { Some(0.0) } else { parse_whole(text.trim_ascii_start()) }
+    match text.iter().position(|byte| !matches!(byte, b' ' | b'\t'..=b'\r')) {
+        Some(start) => parse_rounding(&text[start..]),
+        None => text.is_empty().then_some(0.0),
+    }
 }
 
-fn parse_whole(text: &[u8]) -> Option<f64> {
+fn parse_rounding(text: &[u8]) -> Option<f64> {
     if is_hexadecimal(text) {
-        let number: Double = parse_long_double(text)?.convert(&mut false).value;
-        return Some(f64::from_bits(number.to_bits() as u64));
+        return parse_float(text).map(|number: Double| f64::from_bits(number.to_bits() as u64));
     }
     str::from_utf8(text).ok()?.parse().ok().filter(|number: &f64| !number.is_nan())
 }
 
-fn is_hexadecimal(text: &[u8]) -> bool {
-    matches!(text, [b'0', b'x' | b'X', ..] | [_, b'0', b'x' | b'X', ..])
-}
-
-/// Writes a float with the fewest digits that read back the same.
+/// Writes a float with Redis's digits, and with an exponent where Redis has one.
 pub fn format_double(number: f64) -> Bytes {
-    if !number.is_finite() || number == 0.0 {
+    if !number.is_finite() || (number == 0.0 && number.is_sign_negative()) {
         return number.to_string().to_lowercase().into();
     }
-    if number.fract() == 0.0 && number.abs() <= (1_u64 << 62) as f64 {
+    if number.abs() <= MAX_INTEGER && number as i64 as f64 == number {
         return (number as i64).into();
     }
-    let scientific = format!("{number:e}");
-    let (significand, exponent) = scientific.split_once('e').unwrap_or_default();
-    let exponent: i32 = exponent.parse().unwrap_or_default();
-    let digits = significand.bytes().filter(u8::is_ascii_digit).count() as i32;
-    let last_digit = exponent - digits + 1;
-    let is_plain = match last_digit {
-        0.. => exponent < digits + 7,
-        _ => last_digit > -7 || exponent.abs() < 4,
-    };
-    if is_plain { number.to_string().into() } else { format!("{significand}e{exponent:+}").into() }
+    let (digits, last_place) = grisu::digits(number.abs());
+    let mut buffer = itoa::Buffer::new();
+    let digits = buffer.format(digits).as_bytes();
+    let first_place = last_place + digits.len() as i32 - 1;
+    let sign: &[u8] = if number < 0.0 { b"-" } else { b"" };
+    match (first_place, last_place) {
+        (_, 0..=7) => join(&[sign, digits, &ZEROS[..last_place as usize]]),
+        (0.., -6..0) | (0..=3, ..0) => {
+            let (whole, fraction) = digits.split_at(first_place as usize + 1);
+            join(&[sign, whole, b".", fraction])
+        }
+        (_, -6..0) | (-3..0, _) => {
+            join(&[sign, b"0.", &ZEROS[..(-1 - first_place) as usize], digits])
+        }
+        _ => {
+            let (first, rest) = digits.split_at(1);
+            let point: &[u8] = if rest.is_empty() { b"" } else { b"." };
+            let marker: &[u8] = if first_place < 0 { b"e" } else { b"e+" };
+            join(&[sign, first, point, rest, marker, &Bytes::from(i64::from(first_place))])
+        }
+    }
+}
+
+/// Joins the parts of a number without asking for memory.
+fn join(parts: &[&[u8]]) -> Bytes {
+    let (mut text, mut len) = ([0; 32], 0);
+    for part in parts {
+        text[len..len + part.len()].copy_from_slice(part);
+        len += part.len();
+    }
+    Bytes::new(&text[..len])
 }

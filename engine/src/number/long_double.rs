@@ -1,8 +1,9 @@
 //! The 80-bit floats of INCRBYFLOAT, which is why 300 + 0.1 is `300.10000000000000001` on x86-64.
 
+use rustc_apfloat::Float;
 use rustc_apfloat::ieee::X87DoubleExtended;
-use rustc_apfloat::{Float, Round};
 
+use super::float_text::{is_zero_or_infinity, parse_float};
 use crate::bytes::Bytes;
 
 pub(crate) type LongDouble = X87DoubleExtended;
@@ -13,36 +14,8 @@ const DECIMALS: u32 = 17;
 
 /// Reads what C's `strtold` reads, refusing NaN and anything too large or too small to hold.
 pub(crate) fn parse_long_double(text: &[u8]) -> Option<LongDouble> {
-    let text = str::from_utf8(text).ok().filter(|text| text.len() < MAX_TEXT)?.to_ascii_lowercase();
-    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(&text);
-    let magnitude = match unsigned {
-        "inf" | "infinity" => LongDouble::INFINITY,
-        _ => parse_finite(unsigned)?,
-    };
-    Some(if text.starts_with('-') { -magnitude } else { magnitude })
-}
-
-/// Checks the form first, because the library also accepts `1e` and `nan`.
-fn parse_finite(text: &str) -> Option<LongDouble> {
-    let (prefix, radix, marker) =
-        if text.starts_with("0x") { ("0x", 16, 'p') } else { ("", 10, 'e') };
-    let body = &text[prefix.len()..];
-    let (significand, exponent) = body.split_once(marker).unwrap_or((body, "0"));
-    let all_digits =
-        |text: &str, radix| !text.is_empty() && text.chars().all(|c| c.is_digit(radix));
-    let digits = significand.replacen('.', "", 1);
-    if !all_digits(&digits, radix)
-        || !all_digits(exponent.strip_prefix(['+', '-']).unwrap_or(exponent), 10)
-    {
-        return None;
-    }
-    if digits.bytes().all(|digit| digit == b'0') {
-        return Some(LongDouble::ZERO);
-    }
-    let exponent: i16 = exponent.parse().ok()?;
-    let plain = format!("{prefix}{significand}{marker}{exponent}");
-    let number = LongDouble::from_str_r(&plain, Round::NearestTiesToEven).ok()?.value;
-    number.is_finite_non_zero().then_some(number)
+    let number: LongDouble = (text.len() < MAX_TEXT).then(|| parse_float(text))??;
+    (number.is_finite_non_zero() || is_zero_or_infinity(text)).then_some(number)
 }
 
 /// Writes a finite number with 17 decimals, less the zeros at their end.

@@ -1,7 +1,9 @@
 //! Numbers as Redis reads and writes them.
 
 mod double;
+mod float_text;
 mod general;
+mod grisu;
 mod long_double;
 
 pub(crate) use double::parse_double_loosely;

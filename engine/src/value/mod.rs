@@ -1,6 +1,7 @@
 //! What a key can hold. Collections are shared until they are edited, so a state is cheap to copy.
 
 mod hash;
+pub mod hyperloglog;
 mod list;
 mod pack;
 mod set;

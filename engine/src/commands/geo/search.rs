@@ -1,0 +1,82 @@
+//! Finding the members within an area, to list them or to store them.
+
+use super::query::{Form, Order, Query};
+use crate::args::Args;
+use crate::bytes::Bytes;
+use crate::context::{Context, Outcome};
+use crate::geo::{Area, Point};
+use crate::reply::{Reply, Shape};
+use crate::value::{Scored, SortedSet};
+
+struct Found<'a> {
+    entry: &'a Scored,
+    metres: f64,
+}
+
+pub(super) fn search(cx: &mut Context, args: &mut Args, form: Form) -> Outcome {
+    let destination = (form == Form::SearchAndStore).then(|| args.bytes()).transpose()?;
+    let set = cx.db.get::<SortedSet>(args.bytes()?)?;
+    let query = Query::read(args, form, set, destination)?;
+    let (found, unit) = match set.zip(query.area()) {
+        Some((set, area)) => (find(set, &area, &query), area.unit),
+        None => (Vec::new(), 1.0),
+    };
+    let found = found.into_iter().map(|found| (found.entry, found.metres / unit));
+    let Some(destination) = query.destination else {
+        let items = found.map(|(entry, distance)| item(entry, distance, &query));
+        return cx.bounded(Shape::List, items);
+    };
+    let result: SortedSet = found
+        .map(|(entry, distance)| Scored {
+            score: if query.store_distance { distance } else { entry.score },
+            member: entry.member.clone(),
+        })
+        .collect();
+    let len = result.len();
+    cx.db.store(destination, result)?;
+    Ok(len.into())
+}
+
+fn find<'a>(set: &'a SortedSet, area: &Area, query: &Query) -> Vec<Found<'a>> {
+    let rank = |score| set.partition_point(|entry| entry.score < score);
+    let count = query.count.unwrap_or(usize::MAX);
+    let mut found: Vec<Found> = (area.scores().into_iter())
+        .flat_map(|scores| set.range(rank(scores.start)..rank(scores.end)))
+        .filter_map(|entry| {
+            let metres = area.distance_if_inside(Point::from_score(entry.score))?;
+            Some(Found { entry, metres })
+        })
+        .take(if query.any { count } else { usize::MAX })
+        .collect();
+    // COUNT alone asks for the nearest.
+    match query.order.or((query.count.is_some() && !query.any).then_some(Order::Nearest)) {
+        Some(Order::Nearest) => found.sort_by(|a, b| a.metres.total_cmp(&b.metres)),
+        Some(Order::Farthest) => found.sort_by(|a, b| b.metres.total_cmp(&a.metres)),
+        None => {}
+    }
+    found.truncate(count);
+    found
+}
+
+fn item(entry: &Scored, distance: f64, query: &Query) -> Reply {
+    if !query.has_details() {
+        return (&entry.member).into();
+    }
+    let parts = [
+        Some((&entry.member).into()),
+        query.with_distance.then(|| rounded(distance).into()),
+        query.with_hash.then_some(Reply::Integer(entry.score as i64)),
+        query.with_coordinates.then(|| coordinates(Point::from_score(entry.score))),
+    ];
+    Reply::list(parts.into_iter().flatten())
+}
+
+pub(super) fn coordinates(point: Point) -> Reply {
+    Reply::list([point.longitude, point.latitude])
+}
+
+/// A distance with four decimals. Redis scales it first, which can round a half the other way.
+pub(super) fn rounded(distance: f64) -> Bytes {
+    let scaled = (distance * 10_000.0).round_ties_even() as u64;
+    format!("{}.{:04}", scaled / 10_000, scaled % 10_000).into()
+}

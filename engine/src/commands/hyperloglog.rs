@@ -1,0 +1,78 @@
+//! HyperLogLog: counting different elements, roughly, in 12 KB.
+
+use crate::args::Args;
+use crate::bytes::Bytes;
+use crate::command::Arity::AtLeast;
+use crate::command::Command;
+use crate::context::{Context, Outcome};
+use crate::db::Edit;
+use crate::error::Result;
+use crate::reply::Reply;
+use crate::value::Value;
+use crate::value::hyperloglog::{self, HyperLogLog, Union};
+
+pub(super) const COMMANDS: &[Command] = &[
+    Command::new("PFADD key [element [element ...]]", AtLeast(1), pfadd).grows(),
+    Command::new("PFCOUNT key [key ...]", AtLeast(1), pfcount).with_side_effects(),
+    Command::new("PFMERGE destkey [source [source ...]]", AtLeast(1), pfmerge).grows(),
+];
+
+/// Returns whether the key was missing.
+fn create(cx: &mut Context, key: &Bytes) -> bool {
+    let is_missing = cx.db.value(key).is_none();
+    if is_missing {
+        cx.db.set(key, Value::String(hyperloglog::empty()), None);
+    }
+    is_missing
+}
+
+fn union(cx: &Context, keys: &[Bytes]) -> Result<Union> {
+    let mut union = Union::default();
+    for key in keys {
+        if let Some(string) = cx.db.get::<Bytes>(key)? {
+            union.include(string)?;
+        }
+    }
+    Ok(union)
+}
+
+fn pfadd(cx: &mut Context, args: &mut Args) -> Outcome {
+    let (key, elements) = (args.bytes()?, args.rest());
+    let is_new = create(cx, key);
+    let changed = cx.db.update(key, |string: &mut Bytes| {
+        let (mut counter, mut changed) = (HyperLogLog::open(string)?, is_new);
+        // As in Redis, what was added before damage came to light stays, and trips no WATCH.
+        for element in elements {
+            match counter.add(element) {
+                Ok(raised) => changed |= raised,
+                Err(damage) => return Ok(Edit::unchanged(damage.into())),
+            }
+        }
+        Ok(Edit::changed_if(changed, Reply::from(changed)))
+    });
+    Ok(changed?.into())
+}
+
+/// One key's count is kept in its header, so this read can change the string and trip WATCH.
+fn pfcount(cx: &mut Context, args: &mut Args) -> Outcome {
+    let keys = args.rest();
+    let [key] = keys else { return Ok(union(cx, keys)?.count().into()) };
+    let count = cx.db.update(key, |string: &mut Bytes| {
+        let mut counter = HyperLogLog::open(string)?;
+        match counter.cached_count() {
+            Some(count) => Ok(Edit::unchanged(count)),
+            None => counter.recount().map(Edit::changed),
+        }
+    })?;
+    Ok(count.unwrap_or(0).into())
+}
+
+fn pfmerge(cx: &mut Context, args: &mut Args) -> Outcome {
+    let keys = args.rest();
+    let (destination, union) = (&keys[0], union(cx, keys)?);
+    create(cx, destination);
+    cx.db.update(destination, |string: &mut Bytes| {
+        HyperLogLog::open(string)?.absorb(&union).map(Edit::changed)
+    })?;
+    Ok(Reply::ok())
+}

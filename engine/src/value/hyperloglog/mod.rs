@@ -1,0 +1,152 @@
+//! HyperLogLogs. One is a string that GET can read and SET can write, so its bytes are Redis's.
+//!
+//! A header of 16 bytes (`HYLL`, the layout, three unused, the last count) precedes 16,384
+//! registers. Each holds the longest run of zeros seen among the hashes that fell to it.
+
+mod dense;
+mod estimate;
+mod sparse;
+
+use std::ops::Range;
+
+use crate::bytes::Bytes;
+use crate::error::{Error, Result};
+
+const INDEX_BITS: u32 = 14;
+const REGISTERS: usize = 1 << INDEX_BITS;
+
+const MAGIC: &[u8] = b"HYLL";
+const LAYOUT: usize = 4;
+const DENSE: u8 = 0;
+const SPARSE: u8 = 1;
+const CACHE: Range<usize> = 8..16;
+const HEADER: usize = CACHE.end;
+/// `hll-sparse-max-bytes`
+const MAX_SPARSE: usize = 3000;
+
+const INVALID: Error = Error::new("WRONGTYPE Key is not a valid HyperLogLog string value.");
+const CORRUPT: Error = Error::new("INVALIDOBJ Corrupted HLL object detected");
+
+/// What PFCOUNT would answer, if the string is a sound HyperLogLog.
+pub fn count(string: &Bytes) -> Option<i64> {
+    check(string).ok()?;
+    cached_count(string).or_else(|| Some(Union::of(string).ok()?.count()))
+}
+
+pub(crate) fn empty() -> Bytes {
+    let stale = i64::MIN.to_le_bytes();
+    Bytes::buffer([MAGIC, &[SPARSE, 0, 0, 0], &stale, &sparse::EMPTY].concat())
+}
+
+/// Checks the header. Damaged registers show only when they are read.
+fn check(string: &[u8]) -> Result<()> {
+    let is_valid = string.len() >= HEADER
+        && string.starts_with(MAGIC)
+        && (string[LAYOUT] == SPARSE
+            || (string[LAYOUT] == DENSE && string.len() == HEADER + dense::SIZE));
+    is_valid.then_some(()).ok_or(INVALID)
+}
+
+/// The top bit of the cached count says that it is stale.
+fn cached_count(string: &[u8]) -> Option<i64> {
+    Some(i64::from_le_bytes(string[CACHE].try_into().ok()?)).filter(|&count| count >= 0)
+}
+
+/// A string with a valid header, open for editing.
+pub(crate) struct HyperLogLog<'a>(&'a mut Vec<u8>);
+
+impl<'a> HyperLogLog<'a> {
+    pub fn open(string: &'a mut Bytes) -> Result<Self> {
+        check(string)?;
+        Ok(HyperLogLog(string.edit(0)))
+    }
+
+    /// Returns whether a register changed.
+    pub fn add(&mut self, element: &[u8]) -> Result<bool> {
+        let hash = estimate::hash(element);
+        let run = (hash >> INDEX_BITS | 1 << estimate::RUN_BITS).trailing_zeros() + 1;
+        self.raise(hash as usize % REGISTERS, run as u8)
+    }
+
+    pub fn absorb(&mut self, union: &Union) -> Result<()> {
+        if union.is_dense {
+            self.make_dense()?;
+        }
+        for (index, &value) in union.registers.iter().enumerate().filter(|(_, value)| **value > 0) {
+            self.raise(index, value)?;
+        }
+        self.forget_count();
+        Ok(())
+    }
+
+    pub fn cached_count(&self) -> Option<i64> {
+        cached_count(self.0)
+    }
+
+    pub fn recount(&mut self) -> Result<i64> {
+        let count = Union::of(self.0)?.count();
+        self.0[CACHE].copy_from_slice(&count.to_le_bytes());
+        Ok(count)
+    }
+
+    fn forget_count(&mut self) {
+        self.0[CACHE.end - 1] |= 0x80;
+    }
+
+    fn raise(&mut self, index: usize, value: u8) -> Result<bool> {
+        let sparse = match self.0[LAYOUT] {
+            SPARSE => sparse::raise(self.0, index, value)?,
+            _ => None,
+        };
+        let changed = match sparse {
+            Some(changed) => changed,
+            None => dense::raise(self.make_dense()?, index, value),
+        };
+        if changed {
+            self.forget_count();
+        }
+        Ok(changed)
+    }
+
+    fn make_dense(&mut self) -> Result<&mut [u8]> {
+        if self.0[LAYOUT] == SPARSE {
+            let union = Union::of(self.0)?;
+            self.0.splice(HEADER.., dense::pack(&union.registers));
+            self.0[LAYOUT] = DENSE;
+        }
+        Ok(&mut self.0[HEADER..])
+    }
+}
+
+/// The highest value of each register among some HyperLogLogs.
+pub(crate) struct Union {
+    registers: Vec<u8>,
+    is_dense: bool,
+}
+
+impl Union {
+    fn of(string: &[u8]) -> Result<Self> {
+        let mut union = Union::default();
+        union.include(string).map(|()| union)
+    }
+
+    pub fn include(&mut self, string: &[u8]) -> Result<()> {
+        check(string)?;
+        if string[LAYOUT] == SPARSE {
+            return sparse::merge(&string[HEADER..], &mut self.registers);
+        }
+        self.is_dense = true;
+        dense::merge(&string[HEADER..], &mut self.registers);
+        Ok(())
+    }
+
+    pub fn count(&self) -> i64 {
+        estimate::count(&self.registers)
+    }
+}
+
+impl Default for Union {
+    fn default() -> Self {
+        Union { registers: vec![0; REGISTERS], is_dense: false }
+    }
+}
