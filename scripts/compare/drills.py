@@ -4,6 +4,7 @@ Lists and streams are held in nodes of limited size, sets change encoding, and a
 needs a long run of sensible commands before its counters mean anything.
 """
 
+import struct
 from collections.abc import Callable, Iterator
 from random import Random
 
@@ -129,8 +130,66 @@ def consumer_groups(random: Random) -> Iterator[Send | Sleep]:
     yield _send("XINFO STREAM x FULL", "auditor")
 
 
+def score_digits(random: Random) -> Iterator[Send | Sleep]:
+    def score() -> str:
+        return random.choice(
+            (
+                repr(struct.unpack("d", random.randbytes(8))[0]),
+                repr(random.uniform(-1, 1) * 10 ** random.randint(-9, 26)),
+                f"{random.randrange(10 ** random.randint(1, 17))}e{random.randint(-12, 12)}",
+                f"0x{random.getrandbits(random.choice((1, 8, 70))):x}p{random.randint(-1074, 950)}",
+            )
+        )
+
+    yield _send("ZADD digits " + " ".join(f"{score()} m{n}" for n in range(30)))
+    yield _send("ZRANGE digits 0 -1 WITHSCORES")
+
+
+def geo_cells(random: Random) -> Iterator[Send | Sleep]:
+    """A crowd of places at some scale, often by an edge of the map, and searches at that scale."""
+    pick, spread = random.choice, 10 ** random.uniform(-4, 2.5)
+    east = pick((0, 180, -180, random.uniform(-180, 180)))
+    north = pick((0, 66, -80, 85, random.uniform(-85, 85)))
+
+    def place() -> str:
+        longitude = (east + random.uniform(-spread, spread) + 180) % 360 - 180
+        return f"{longitude} {max(-85, min(85, north + random.uniform(-spread, spread)))}"
+
+    def kilometres() -> float:
+        return spread * random.uniform(10, 250)
+
+    yield _send("DEL map")
+    yield _send("GEOADD map " + " ".join(f"{place()} m{n}" for n in range(pick((20, 20, 140)))))
+    for _ in range(3):
+        centre = pick(("FROMMEMBER m1", f"FROMLONLAT {place()}"))
+        extent = pick((f"BYRADIUS {kilometres()}", f"BYBOX {kilometres()} {kilometres()}"))
+        search = f"map {centre} {extent} km {pick(('', '', 'DESC', 'COUNT 4 ANY'))}"
+        yield _send(f"GEOSEARCH {search} WITHDIST WITHCOORD")
+        yield _send(f"GEOSEARCHSTORE near {search} STOREDIST")
+        yield _send("ZRANGE near 0 -1 WITHSCORES")
+    yield _send("OBJECT ENCODING near")
+    yield _send("GEOHASH map m1 m2")
+
+
+def hyperloglog_layouts(random: Random) -> Iterator[Send | Sleep]:
+    """Counters that grow from sparse to dense, and are now and then damaged."""
+    pick = random.choice
+    key, other = pick("abc"), pick("abc")
+    elements = (random.randbytes(random.randint(1, 9)).hex() for _ in range(pick((1, 40, 600))))
+    add = _send(f"PFADD {key} {' '.join(elements)}")
+    offset = b"%d" % pick((4, 15, 16, 17, random.randrange(3000)))
+    damage = Send("main", words("SETRANGE", key, offset, random.randbytes(pick((1, 2)))))
+    others = (f"PFMERGE {key} {other}", f"PFCOUNT {key}", f"PFCOUNT {key} {other}", f"DEL {key}")
+    yield _send(f"WATCH {key}", "watcher")
+    yield pick((add, add, add, add, damage, *map(_send, others * 2)))
+    yield from (_send(line, "watcher") for line in ("MULTI", f"GET {key}", "EXEC"))
+
+
 DRILLS: dict[str, tuple[Drill, ...]] = {
     "list": (list_nodes,),
     "set": (set_encodings,),
+    "sorted-set": (score_digits,),
+    "geo": (geo_cells,),
+    "hyperloglog": (hyperloglog_layouts,),
     "stream": (stream_nodes, consumer_groups),
 }
