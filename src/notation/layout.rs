@@ -103,6 +103,10 @@ impl Layout {
         takes_script.then_some(*quote)
     }
 
+    pub(super) fn is_well_quoted(&self) -> bool {
+        self.words.iter().all(|word| matches!(word.quoting, Quoting::Bare | Quoting::Closed))
+    }
+
     /// The text after the `=>`.
     pub(super) fn expected<'a>(&self, line: &'a [u8]) -> Option<&'a [u8]> {
         match self.tail {

@@ -7,6 +7,7 @@ mod layout;
 mod parser;
 mod print;
 mod prompt;
+pub mod prose;
 mod quote;
 mod record;
 mod redis_cli;

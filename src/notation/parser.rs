@@ -10,12 +10,12 @@ use super::layout::Layout;
 use super::prompt::Prompt;
 use super::record::{Action, Record, unclosed};
 use super::redis_cli::is_report;
-use super::words::{Quoting, Word, closing_quote, words};
+use super::words::{Word, closing_quote, words};
 use crate::text;
 use crate::text::Text;
 
 pub const MAX_LINE: usize = 128 << 20;
-const MAX_SCRIPT_LINES: usize = 5_000;
+pub(super) const MAX_SCRIPT_LINES: usize = 5_000;
 
 /// Each record is announced twice, so that a reply need not wait for the next line of input.
 #[derive(Clone, Copy)]
@@ -81,16 +81,7 @@ impl Parser {
         if self.script.is_some() {
             return self.continue_script(number, line, emit);
         }
-        if line.len() > MAX_LINE {
-            let limit = MAX_LINE >> 20;
-            let cause = text!("the line is longer than {limit} MiB", "这一行超过了 {limit} MiB");
-            return self.refuse(number, cause, emit);
-        }
-        if number == 1 && has_old_mac_line_ends(line) {
-            let cause = text!(
-                "the lines end in CR alone: save the file with LF or CRLF",
-                "各行只以 CR 结尾：请用 LF 或 CRLF 换行符重新保存文件"
-            );
+        if let Some(cause) = unreadable_line(number, line) {
             return self.refuse(number, cause, emit);
         }
         self.layout.read(line);
@@ -193,8 +184,7 @@ impl Parser {
         }
         let whole = script.lines.iter().map(|(_, line)| &line[..]).collect::<Vec<_>>().join(&b'\n');
         self.layout.read(&whole);
-        let mut quotings = self.layout.words.iter().map(|word| word.quoting);
-        if !quotings.all(|quoting| matches!(quoting, Quoting::Bare | Quoting::Closed)) {
+        if !self.layout.is_well_quoted() {
             return self.abandon(script, emit);
         }
         self.begin(script.lines[0].0, &whole, emit);
@@ -212,6 +202,21 @@ impl Parser {
     }
 }
 
+/// Why a line cannot be read at all, whatever it says.
+#[inline]
+pub(super) fn unreadable_line(number: usize, line: &[u8]) -> Option<Text> {
+    if line.len() > MAX_LINE {
+        let limit = MAX_LINE >> 20;
+        return Some(text!("the line is longer than {limit} MiB", "这一行超过了 {limit} MiB"));
+    }
+    (number == 1 && has_old_mac_line_ends(line)).then(|| {
+        text!(
+            "the lines end in CR alone: save the file with LF or CRLF",
+            "各行只以 CR 结尾：请用 LF 或 CRLF 换行符重新保存文件"
+        )
+    })
+}
+
 /// Such a file is one long line, which a leading comment would hide altogether.
 fn has_old_mac_line_ends(line: &[u8]) -> bool {
     let names_command =
@@ -219,7 +224,7 @@ fn has_old_mac_line_ends(line: &[u8]) -> bool {
     line.split(|&byte| byte == b'\r').skip(1).any(names_command)
 }
 
-fn expect(record: &mut Record, number: usize, text: &[u8], is_pasted: bool) {
+pub(super) fn expect(record: &mut Record, number: usize, text: &[u8], is_pasted: bool) {
     record.has_other_encoding |= str::from_utf8(text).is_err();
     let new = || Expectation::starting(number, is_pasted, is_report(&record.argv));
     record.expected.get_or_insert_with(new).push(number, text);

@@ -6,8 +6,8 @@ use super::words::words;
 
 const MAX_NAME_CHARS: usize = 40;
 /// redis-cli's options that do not change what a command does.
-const OPTIONS_WITH_VALUE: [&str; 7] = ["-h", "-p", "-a", "-u", "-s", "--user", "--pass"];
-const FLAGS: [&str; 6] = ["-c", "-2", "--raw", "--no-raw", "--tls", "--no-auth-warning"];
+pub(super) const OPTIONS_WITH_VALUE: [&str; 7] = ["-h", "-p", "-a", "-u", "-s", "--user", "--pass"];
+pub(super) const FLAGS: [&str; 6] = ["-c", "-2", "--raw", "--no-raw", "--tls", "--no-auth-warning"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Prompt {

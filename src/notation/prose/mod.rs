@@ -1,0 +1,79 @@
+//! Finding the commands in text that was written for people: a tutorial, notes, a pasted
+//! terminal, homework. `docs/check.md` gives the rules.
+//!
+//! ```
+//! use redlab::notation::prose::{Certainty, Found, read};
+//!
+//! let mut found = Vec::new();
+//! read(b"First:\nset a 1\nGet ready now.\nGET a\n# output: \"1\"", |item| {
+//!     if let Found::Example(example) = item {
+//!         found.push((example.record.line, example.certainty));
+//!     }
+//! });
+//! assert_eq!(found, [(2, Certainty::Maybe), (3, Certainty::Maybe), (4, Certainty::Certain)]);
+//! ```
+
+mod lines;
+mod reader;
+mod replies;
+mod shell;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+use super::Record;
+
+#[derive(Clone, Copy)]
+pub enum Found<'a> {
+    Example(&'a Example),
+    /// `# exercise: ID`.
+    Exercise {
+        line: usize,
+        id: &'a str,
+    },
+}
+
+/// A command or a directive, with the reply that the text gives for it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Example {
+    pub record: Record,
+    pub certainty: Certainty,
+    pub spelling: Spelling,
+    /// Where each piece of its expected reply stands in the text, without `=>` or `# output:`.
+    pub reply_spans: Vec<Range<usize>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Certainty {
+    #[default]
+    Certain,
+    /// It may be a sentence. Run it, and if it fails, count it as skipped.
+    Maybe,
+    /// It has `<placeholders>`, so it is not to be run.
+    Placeholder,
+    /// It calls redis-cli with `$variables`, input or a special mode, so it cannot be run.
+    NeedsShell,
+}
+
+impl Certainty {
+    pub fn runs(self) -> bool {
+        matches!(self, Certainty::Certain | Certainty::Maybe)
+    }
+}
+
+/// How an expected reply is written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Spelling {
+    #[default]
+    Arrows,
+    /// As redis-cli printed it.
+    Pasted,
+    /// In a `# output:` comment.
+    Comment,
+}
+
+/// Visits all that the text holds, in order. Nothing is kept, so clone what you need.
+pub fn read(text: &[u8], visit: impl FnMut(Found)) {
+    reader::Reader::new(text, visit).read();
+}

@@ -1,0 +1,450 @@
+//! Decides what each line is, and gathers commands with their replies.
+
+use redlab_engine::Bytes;
+use redlab_engine::commands::is_redis_command;
+
+use super::lines::{Line, Lines, Place, after_markers};
+use super::shell::{self, Call};
+use super::{Certainty, Example, Found, Spelling, replies};
+use crate::notation::parser::{MAX_SCRIPT_LINES, expect, unreadable_line};
+use crate::notation::redis_cli::is_report;
+use crate::notation::words::{closing_quote, trim_start, words};
+use crate::notation::{Action, Directive, Layout, Prompt, Quoting, Record, Tail};
+
+pub(super) struct Reader<'a, V> {
+    text: &'a [u8],
+    lines: Lines<'a>,
+    visit: V,
+    survey: Survey,
+    layout: Layout,
+    example: Example,
+    /// What may still be added to the example, until it has been visited.
+    awaits: Option<Awaits>,
+    /// The database that the text has selected.
+    db: Bytes,
+    /// The database to go back to, after a call of redis-cli in another.
+    db_before_call: Option<Bytes>,
+    /// redis-cli was last started with `--raw`.
+    is_raw: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Awaits {
+    /// `=>` lines or an output comment, and in a fence whatever has the form of a reply.
+    Stated,
+    /// Any line that follows at once, as after a prompt.
+    Anything,
+    /// More lines in redis-cli's forms.
+    Replies,
+    /// More comments that hold such lines.
+    Comments,
+}
+
+/// What the whole text has, which decides how its bare lines are read.
+#[derive(Default)]
+struct Survey {
+    has_fences_or_prompts: bool,
+    has_clients: bool,
+    has_sentences: bool,
+}
+
+impl Survey {
+    fn of(text: &[u8]) -> Self {
+        let mut survey = Survey::default();
+        for line in Lines::new(text) {
+            let Some(first) = first_word(line.text) else { continue };
+            if first == b"=>" || is_redis_command(first) || replies::comment(first).is_some() {
+                continue;
+            }
+            let layout = Layout::of(line.text);
+            let is_notation = layout.expected(line.text).is_some()
+                || layout.words.first().is_none_or(|word| may_be_command(word.text(line.text)));
+            let is_pasted = layout.prompt == Some(Prompt::Pasted) && !layout.words.is_empty();
+            survey.has_sentences |= !is_notation;
+            survey.has_clients |= is_notation && matches!(layout.prompt, Some(Prompt::Client(_)));
+            if is_pasted || line.place == Place::Edge {
+                return Survey { has_fences_or_prompts: true, has_sentences: true, ..survey };
+            }
+        }
+        survey
+    }
+
+    /// A plain command file names clients too, and there every line counts.
+    fn takes_bare_lines(&self) -> bool {
+        !(self.has_fences_or_prompts || (self.has_clients && self.has_sentences))
+    }
+}
+
+impl<'a, V: FnMut(Found)> Reader<'a, V> {
+    pub fn new(text: &'a [u8], visit: V) -> Self {
+        Reader {
+            text,
+            lines: Lines::new(text),
+            visit,
+            survey: Survey::of(text),
+            layout: Layout::default(),
+            example: Example::default(),
+            awaits: None,
+            db: "0".into(),
+            db_before_call: None,
+            is_raw: false,
+        }
+    }
+
+    pub fn read(mut self) {
+        while let Some(line) = self.lines.next() {
+            if let Some(cause) = unreadable_line(line.number, line.text) {
+                self.begin(Certainty::Certain, Awaits::Stated).clear(line.number);
+                self.example.record.action = Action::Unreadable(cause);
+            } else if matches!(line.place, Place::Edge | Place::Foreign) {
+                self.complete();
+            } else {
+                self.line(line);
+            }
+        }
+        self.complete();
+    }
+
+    fn line(&mut self, mut line: Line<'a>) {
+        self.layout.read(line.text);
+        let mut is_prompted = self.layout.prompt == Some(Prompt::Pasted);
+        if !self.names_command(line.text) || self.layout.prompt.is_some() {
+            if self.layout.prompt.is_none() && self.layout.words.is_empty() {
+                return self.wordless(line);
+            }
+            let typed = shell::after_prompt(line.text);
+            if let Some(arguments) = shell::arguments(typed.unwrap_or(line.text)) {
+                return self.shell_line(line, arguments, typed.is_some());
+            }
+            // Redis's own manual writes its prompt as a bare `>`, which elsewhere is a quotation.
+            let is_bare_prompt =
+                line.place != Place::Outside && first_word(line.text) == Some(b">");
+            if typed.is_some() && !is_bare_prompt && self.layout.expected(line.text).is_none() {
+                return self.complete();
+            }
+            let inner = after_markers(line.text);
+            if is_bare_prompt || (inner.len() < trim_start(line.text).len() && has_arrow(inner)) {
+                line.text = inner;
+                self.layout.read(inner);
+                is_prompted = is_bare_prompt || self.layout.prompt == Some(Prompt::Pasted);
+            }
+        }
+        if !is_prompted && self.takes_as_reply(line) {
+            return;
+        }
+        match self.certainty(line, is_prompted) {
+            Some(certainty) => self.command(line, certainty, is_prompted),
+            None => self.complete(),
+        }
+    }
+
+    fn names_command(&self, line: &[u8]) -> bool {
+        self.layout.words.first().is_some_and(|word| is_redis_command(word.text(line)))
+    }
+
+    /// A blank line, a comment, or more of a reply after `=>`.
+    fn wordless(&mut self, line: Line<'a>) {
+        if let Some(expected) = self.layout.expected(line.text) {
+            if self.awaits.is_some() {
+                self.awaits = Some(Awaits::Stated);
+                return self.expect(line.number, expected, Spelling::Arrows);
+            }
+            let is_notation = line.place == Place::Redis || !self.survey.has_sentences;
+            self.command(line, certain_if(is_notation), false);
+        } else if let Some(id) = replies::exercise(line.text) {
+            self.complete();
+            (self.visit)(Found::Exercise { line: line.number, id });
+        } else if let Some(comment) = replies::comment(line.text) {
+            match self.awaits {
+                Some(Awaits::Comments) if replies::is_reply(comment) => {
+                    self.expect_items(line.number, comment);
+                }
+                Some(Awaits::Comments) => self.complete(),
+                _ => self.output_comment(line.number, line.text),
+            }
+        } else if self.awaits == Some(Awaits::Anything) && !self.is_unformatted() {
+            self.awaits = Some(Awaits::Replies);
+        }
+    }
+
+    fn output_comment(&mut self, number: usize, comment: &'a [u8]) {
+        let is_open = self.awaits.is_some() && self.example.record.expected.is_none();
+        if let Some(output) = replies::output(comment).filter(|_| is_open) {
+            self.awaits = Some(Awaits::Comments);
+            self.expect_items(number, output);
+        }
+    }
+
+    /// Whether the reply may hold any text, blank lines included.
+    fn is_unformatted(&self) -> bool {
+        self.is_raw || is_report(&self.example.record.argv)
+    }
+
+    fn takes_as_reply(&mut self, line: Line<'a>) -> bool {
+        let Some(awaits) = self.awaits else { return false };
+        if self.layout.prompt.is_some() || self.is_directive(line.text) {
+            return false;
+        }
+        let may_be_pasted = match awaits {
+            Awaits::Stated => line.place != Place::Outside && self.example.reply_spans.is_empty(),
+            Awaits::Anything | Awaits::Replies => true,
+            Awaits::Comments => false,
+        };
+        if !may_be_pasted
+            || self.layout.expected(line.text).is_some() && self.names_command(line.text)
+        {
+            return false;
+        }
+        if replies::is_chatter(line.text) {
+            return true;
+        }
+        let is_reply = replies::is_reply(line.text);
+        if is_reply && !self.is_unformatted() {
+            self.awaits = Some(Awaits::Replies);
+        }
+        let is_taken = is_reply || (awaits == Awaits::Anything && !line.text.starts_with(b"^C"));
+        if is_taken {
+            self.expect(line.number, line.text, Spelling::Pasted);
+        }
+        is_taken
+    }
+
+    fn is_directive(&self, line: &[u8]) -> bool {
+        let name = self.layout.words.first().map_or(&[][..], |word| word.text(line));
+        is_directive_name(name)
+    }
+
+    /// `None` if the line holds no command.
+    fn certainty(&self, line: Line, is_prompted: bool) -> Option<Certainty> {
+        let expected = self.layout.expected(line.text);
+        let Some(name) = self.layout.words.first().map(|word| word.text(line.text)) else {
+            return expected.map(|_| Certainty::Certain);
+        };
+        let is_known = is_redis_command(name);
+        if is_prompted || line.place == Place::Redis || (is_known && expected.is_some()) {
+            return (is_prompted || !replies::is_reply(line.text)).then_some(Certainty::Certain);
+        }
+        if let Some(expected) = expected {
+            let before = &line.text[..line.text.len() - expected.len()];
+            let is_inline_code = memchr::memchr_iter(b'`', before).count() % 2 == 1;
+            let is_mentioned = is_inline_code && self.survey.has_sentences;
+            return (!is_mentioned).then(|| certain_if(replies::is_reply(expected)));
+        }
+        if is_directive_name(name) {
+            return Some(certain_if(line.place != Place::Outside || !self.survey.has_sentences));
+        }
+        let is_upper_case = name.iter().all(u8::is_ascii_uppercase);
+        let has_client = matches!(self.layout.prompt, Some(Prompt::Client(_)));
+        match line.place {
+            _ if (self.layout.is_named || name.starts_with(b"\"")) && self.has_stated_reply() => {
+                Some(Certainty::Certain)
+            }
+            // `set -e` and `echo done` are the shell's, and `mysql> select` is not Redis's either.
+            Place::Shell if is_known => Some(certain_if(is_upper_case)),
+            Place::Plain if is_known => Some(certain_if(is_upper_case || !has_client)),
+            Place::Plain | Place::Shell => {
+                (is_upper_case && self.layout.words.len() > 1).then_some(Certainty::Maybe)
+            }
+            _ if has_client => may_be_command(name).then_some(certain_if(is_upper_case)),
+            _ if !is_known => None,
+            _ if self.survey.takes_bare_lines() => Some(Certainty::Maybe),
+            _ => (self.layout.open_script(line.text).is_some()
+                || self.comment(line.text).and_then(replies::output).is_some())
+            .then_some(Certainty::Maybe),
+        }
+    }
+
+    /// Whether the next line with any text is a `=>` or an output comment.
+    fn has_stated_reply(&self) -> bool {
+        let next =
+            self.lines.ahead().map(|line| trim_start(line.text)).find(|text| !text.is_empty());
+        next.is_some_and(|text| text.starts_with(b"=>") || replies::output(text).is_some())
+    }
+
+    fn comment<'l>(&self, line: &'l [u8]) -> Option<&'l [u8]> {
+        match self.layout.tail {
+            Some(Tail::Comment(at)) => Some(&line[at..]),
+            _ => None,
+        }
+    }
+
+    fn command(&mut self, line: Line<'a>, certainty: Certainty, is_prompted: bool) {
+        let script = self.whole_script(line);
+        let (whole, last) = script.as_ref().map_or((line.text, line), |(all, last)| (all, *last));
+        self.begin(certainty, if is_prompted { Awaits::Anything } else { Awaits::Stated });
+        self.example.record.read(line.number, whole, &self.layout);
+        let in_last_line = |tail: &[u8]| &last.text[last.text.len().saturating_sub(tail.len())..];
+        if let Some(expected) = self.layout.expected(whole) {
+            self.awaits = Some(Awaits::Stated);
+            self.expect(last.number, in_last_line(expected), Spelling::Arrows);
+        } else if let Some(comment) = self.comment(whole) {
+            self.output_comment(last.number, in_last_line(comment));
+        }
+        if has_placeholder(&self.layout, whole, is_prompted) {
+            // What really ran may have had angle brackets, and then its reply will bear that out.
+            let is_stated = self.example.record.expected.is_some() || self.has_stated_reply();
+            let has_run = is_prompted || (is_stated && !self.survey.has_sentences);
+            self.example.certainty =
+                if has_run { Certainty::Maybe } else { Certainty::Placeholder };
+        } else if self.example.spelling == Spelling::Comment
+            || (script.is_some() && self.has_stated_reply())
+        {
+            self.example.certainty = Certainty::Certain;
+        }
+    }
+
+    /// If the line opens a script that closes properly, takes and lays out all of its lines.
+    fn whole_script(&mut self, line: Line<'a>) -> Option<(Vec<u8>, Line<'a>)> {
+        let quote = self.layout.open_script(line.text)?;
+        let mut ahead = self.lines.ahead().take(MAX_SCRIPT_LINES);
+        let count = 1 + ahead.position(|line| closing_quote(line.text, quote).is_some())?;
+        let whole = self.joined(line.text, count);
+        self.layout = Some(Layout::of(&whole)).filter(Layout::is_well_quoted)?;
+        Some((whole, self.lines.nth(count - 1)?))
+    }
+
+    fn joined(&self, first: &[u8], count: usize) -> Vec<u8> {
+        let more = self.lines.ahead().take(count).map(|line| line.text);
+        std::iter::once(first).chain(more).collect::<Vec<_>>().join(&b'\n')
+    }
+
+    fn shell_line(&mut self, line: Line<'a>, arguments: &[u8], is_prompted: bool) {
+        let is_whole = |count: &usize| shell::call(&self.joined(arguments, *count)).is_some();
+        let Some(count) = (0..MAX_CALL_LINES).find(is_whole) else {
+            return self.command(line, Certainty::Maybe, is_prompted);
+        };
+        let whole = self.joined(arguments, count);
+        let last = self.lines.by_ref().take(count).last().unwrap_or(line);
+        let mut next = shell::call(&whole);
+        while let Some((call, rest)) = next {
+            self.call(line, call, is_prompted);
+            let tail = &last.text[last.text.len().saturating_sub(rest.len())..];
+            match tail.strip_prefix(b"=>").filter(|_| self.awaits.is_some()) {
+                Some(expected) => self.expect(last.number, expected, Spelling::Arrows),
+                None => self.output_comment(last.number, tail),
+            }
+            let chained = rest.strip_prefix(b"&&").or_else(|| rest.strip_prefix(b";"));
+            next = chained.and_then(shell::arguments).and_then(shell::call);
+        }
+    }
+
+    fn call(&mut self, line: Line, call: Call, is_prompted: bool) {
+        self.complete();
+        self.is_raw = call.is_raw;
+        let is_sentence = line.place == Place::Outside
+            && !is_prompted
+            && call.argv.first().is_some_and(|name| !may_be_command(name));
+        if is_sentence || (call.argv.is_empty() && call.needs_shell) {
+            return;
+        }
+        let db_before = self.db.clone();
+        self.select(line.number, call.db.unwrap_or_else(|| "0".into()));
+        if call.argv.is_empty() {
+            return;
+        }
+        let certainty = if call.needs_shell { Certainty::NeedsShell } else { Certainty::Certain };
+        let action = Action::Command { repeat: call.repeat.unwrap_or(1) };
+        let awaits = if is_prompted { Awaits::Anything } else { Awaits::Stated };
+        *self.begin(certainty, awaits) =
+            Record { action, ..Record::command(line.number, call.argv) };
+        self.db_before_call = Some(db_before);
+        if call.hides_reply {
+            self.complete();
+        }
+    }
+
+    /// Each call of redis-cli starts in its own database, which the one client has to follow.
+    fn select(&mut self, line: usize, db: Bytes) {
+        if db != self.db {
+            self.db = db.clone();
+            let record = Record::command(line, vec!["SELECT".into(), db]);
+            (self.visit)(Found::Example(&Example { record, ..Example::default() }));
+        }
+    }
+
+    fn begin(&mut self, certainty: Certainty, awaits: Awaits) -> &mut Record {
+        self.complete();
+        self.awaits = Some(awaits);
+        (self.example.certainty, self.example.spelling) = (certainty, Spelling::Arrows);
+        self.example.reply_spans.clear();
+        &mut self.example.record
+    }
+
+    fn expect_items(&mut self, number: usize, text: &'a [u8]) {
+        for item in replies::items(text) {
+            self.expect(number, item, Spelling::Comment);
+        }
+    }
+
+    fn expect(&mut self, number: usize, text: &'a [u8], spelling: Spelling) {
+        let (text, is_pasted) = (trim_start(text).trim_ascii_end(), spelling != Spelling::Arrows);
+        let start = text.as_ptr().addr() - self.text.as_ptr().addr();
+        self.example.reply_spans.push(start..start + text.len());
+        self.example.spelling = spelling;
+        let text = if is_pasted { replies::modernised(text) } else { text };
+        expect(&mut self.example.record, number, text, is_pasted);
+    }
+
+    fn complete(&mut self) {
+        if self.awaits.take().is_none() {
+            return;
+        }
+        (self.visit)(Found::Example(&self.example));
+        let record = &self.example.record;
+        if let [name, db] = &record.argv[..]
+            && name.eq_ignore_ascii_case(b"select")
+            && record.client.is_none()
+            && db.iter().all(u8::is_ascii_digit)
+        {
+            self.db = db.clone();
+        }
+        if let Some(db) = self.db_before_call.take() {
+            self.select(record.line, db);
+        }
+    }
+}
+
+/// How many lines one call of redis-cli may take up.
+const MAX_CALL_LINES: usize = 200;
+
+fn certain_if(is_certain: bool) -> Certainty {
+    if is_certain { Certainty::Certain } else { Certainty::Maybe }
+}
+
+fn first_word(line: &[u8]) -> Option<&[u8]> {
+    words(line, 0).next().map(|word| word.text(line))
+}
+
+fn has_arrow(line: &[u8]) -> bool {
+    Layout::of(line).expected(line).is_some()
+}
+
+fn is_directive_name(word: &[u8]) -> bool {
+    let is_its_name = |syntax: &&str| first_word(syntax.as_bytes()) == Some(word);
+    word.starts_with(b":") && Directive::SYNTAX.iter().any(is_its_name)
+}
+
+/// A command, a directive, or in capitals a mistyped command.
+fn may_be_command(word: &[u8]) -> bool {
+    is_redis_command(word)
+        || is_directive_name(word)
+        || (word.len() > 2 && word.iter().all(u8::is_ascii_uppercase))
+}
+
+/// `<a name>` outside quotes or, as in a syntax line, `[OPTION]` and `[key ...]`.
+fn has_placeholder(layout: &Layout, line: &[u8], is_prompted: bool) -> bool {
+    if memchr::memchr2(b'<', b'[', line).is_none() {
+        return false;
+    }
+    let bare = layout.words.iter().filter(|word| word.quoting == Quoting::Bare);
+    let text = bare.map(|word| word.text(line)).collect::<Vec<_>>().join(&b' ');
+    let text = String::from_utf8_lossy(&text);
+    let is_name = |(name, _): (&str, &str)| name.starts_with(char::is_alphabetic);
+    let is_option = |(name, _): (&str, &str)| {
+        name.ends_with("...") || (name.contains('|') && !name.contains('['))
+    };
+    let inside =
+        |open, close| text.split(open).skip(1).filter_map(move |rest| rest.split_once(close));
+    (inside("<", '>').any(is_name) && !text.contains("</"))
+        || (!is_prompted && inside(" [", ']').any(is_option))
+}

@@ -1,0 +1,121 @@
+//! Replies as people write them down, and the comments that mean something.
+
+use crate::notation::words::{closing_quote, trim_start};
+
+/// How redis-cli starts a reply that is not a string.
+const TYPED: [&str; 7] =
+    ["(integer) ", "(nil)", "(error) ", "(empty ", "(double) ", "(true)", "(false)"];
+const STATUSES: [&str; 4] = ["OK", "QUEUED", "PONG", "Invalid argument(s)"];
+/// What redis-cli says beside replies.
+const CHATTER: [&str; 3] = ["Warning: ", "Reading messages...", "-> Redirected to "];
+const REMARK_STARTS: [&str; 8] = [" (", " #", " //", " --", " <-", "（", "，", "。"];
+
+/// The text of a comment, without its marks.
+pub(super) fn comment(line: &[u8]) -> Option<&[u8]> {
+    match trim_start(line) {
+        [b'/', b'/', rest @ ..] | [b'-', b'-', rest @ ..] => Some(trim_start(rest)),
+        line @ [b'#', ..] => {
+            Some(trim_start(&line[line.iter().take_while(|&&byte| byte == b'#').count()..]))
+        }
+        _ => None,
+    }
+}
+
+/// What follows `# output:`.
+pub(super) fn output(line: &[u8]) -> Option<&[u8]> {
+    labelled(comment(line)?, ["output", "输出"])
+}
+
+/// The id in `# exercise: ID`.
+pub(super) fn exercise(line: &[u8]) -> Option<&str> {
+    let rest = labelled(comment(line)?, ["exercise", "练习"])?;
+    rest.utf8_chunks().next()?.valid().split_whitespace().next()
+}
+
+fn labelled<'a>(text: &'a [u8], labels: [&str; 2]) -> Option<&'a [u8]> {
+    let rest = labels.iter().find_map(|label| {
+        let (start, rest) = text.split_at_checked(label.len())?;
+        start.eq_ignore_ascii_case(label.as_bytes()).then(|| trim_start(rest))
+    })?;
+    rest.strip_prefix(b":").or_else(|| rest.strip_prefix("：".as_bytes())).map(trim_start)
+}
+
+/// Whether a line has the form of one of redis-cli's, which a sentence hardly ever has.
+pub(super) fn is_reply(line: &[u8]) -> bool {
+    let line = trim_start(line).trim_ascii_end();
+    let value = after_numbers(line);
+    let is_end = |rest: &[u8]| {
+        trim_start(rest).is_empty()
+            || starts_with_any(rest, &REMARK_STARTS)
+            || comment(rest).is_some()
+    };
+    let is_status = |status: &&str| value.strip_prefix(status.as_bytes()).is_some_and(is_end);
+    starts_with_any(value, &TYPED)
+        || STATUSES.iter().any(is_status)
+        || string_len(value).is_some_and(|len| is_end(&value[len..]))
+        || (value.len() < line.len() && value.iter().all(u8::is_ascii_graphic))
+}
+
+pub(super) fn is_chatter(line: &[u8]) -> bool {
+    starts_with_any(trim_start(line), &CHATTER)
+}
+
+/// The lines that `1) "a" 2) "b" (a remark)` stands for.
+pub(super) fn items(mut text: &[u8]) -> Vec<&[u8]> {
+    let mut items = Vec::new();
+    while !text.is_empty() {
+        let value = after_numbers(text);
+        let (item, rest) = text.split_at(text.len() - value.len() + value_len(value));
+        items.push(item.trim_ascii_end());
+        text = trim_start(rest.strip_prefix(b",").unwrap_or(rest));
+        if after_number(text).is_none() {
+            break;
+        }
+    }
+    items
+}
+
+/// Today's spelling of what people abbreviate, or an older redis-cli printed.
+pub(super) fn modernised(line: &[u8]) -> &[u8] {
+    match line.trim_ascii() {
+        b"nil" => b"(nil)",
+        b"(empty list or set)" => b"(empty array)",
+        _ => line,
+    }
+}
+
+fn value_len(value: &[u8]) -> usize {
+    let ends_at = |at: &usize| {
+        let rest = &value[*at..];
+        starts_with_any(rest, &REMARK_STARTS)
+            || rest.strip_prefix(b" ").and_then(after_number).is_some()
+    };
+    if let Some(number) = value.strip_prefix(b"(integer) ") {
+        let digits = number.iter().take_while(|byte| matches!(byte, b'-' | b'0'..=b'9'));
+        return value.len() - number.len() + digits.count();
+    }
+    let len = match value {
+        _ if value.starts_with(b"(error) ") => None,
+        [b'(', ..] => memchr::memchr(b')', value).map(|at| at + 1),
+        _ => string_len(value).or_else(|| (1..value.len()).find(ends_at)),
+    };
+    len.unwrap_or(value.len())
+}
+
+fn string_len(text: &[u8]) -> Option<usize> {
+    Some(closing_quote(text.strip_prefix(b"\"")?, b'"')? + 2)
+}
+
+fn after_number(text: &[u8]) -> Option<&[u8]> {
+    let digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let rest = text[digits..].strip_prefix(b")").filter(|_| digits > 0)?;
+    Some(trim_start(rest)).filter(|value| value.len() < rest.len())
+}
+
+fn after_numbers(text: &[u8]) -> &[u8] {
+    std::iter::successors(Some(text), |text| after_number(text)).last().unwrap_or(text)
+}
+
+fn starts_with_any(text: &[u8], starts: &[&str]) -> bool {
+    starts.iter().any(|start| text.starts_with(start.as_bytes()))
+}

@@ -1,0 +1,127 @@
+//! Lines that call redis-cli from a shell. Only the Redis command is taken: no shell ever runs.
+
+use redlab_engine::Bytes;
+
+use crate::notation::prompt::{FLAGS, OPTIONS_WITH_VALUE};
+use crate::notation::words::trim_start;
+
+const PROGRAM: &[u8] = b"redis-cli";
+/// Programs that run the command which follows their own arguments.
+const LAUNCHERS: [&str; 6] = ["sudo", "docker", "docker-compose", "podman", "kubectl", "wsl"];
+/// Flags that print replies in a form which is not compared.
+const OTHER_FORMATS: [&str; 4] = ["--csv", "--json", "--quoted-json", "-3"];
+
+/// One call of redis-cli.
+#[derive(Default)]
+pub(super) struct Call {
+    /// Empty if it opens redis-cli's own prompt.
+    pub argv: Vec<Bytes>,
+    pub db: Option<Bytes>,
+    pub repeat: Option<u32>,
+    pub is_raw: bool,
+    /// What it prints is not its reply as it stands.
+    pub hides_reply: bool,
+    pub needs_shell: bool,
+}
+
+/// What follows a shell's prompt: `$ `, `me@box:~$ `, `[root@box ~]# `, `C:\Redis>`.
+pub(super) fn after_prompt(line: &[u8]) -> Option<&[u8]> {
+    let line = trim_start(line);
+    let end = line.iter().position(|byte| b"$#%>\"'`".contains(byte))?;
+    let (head, rest) = (&line[..end], &line[end + 1..]);
+    let is_spaced = rest.is_empty() || trim_start(rest).len() < rest.len();
+    let words = head.split(|&byte| byte == b' ').count();
+    let is_prompt = match line[end] {
+        b'>' => {
+            matches!(head, [b'P', b'S', ..] | [_, b':', b'\\', ..] | [])
+        }
+        b'$' | b'%' if head.is_empty() => is_spaced,
+        b'$' | b'#' | b'%' => is_spaced && words <= 3 && head.iter().any(|b| b"@~/-:".contains(b)),
+        _ => false,
+    };
+    is_prompt.then(|| trim_start(rest))
+}
+
+/// What follows `redis-cli`, if that is the program which a shell would run for this text.
+pub(super) fn arguments(command: &[u8]) -> Option<&[u8]> {
+    let command = trim_start(command);
+    let at = memchr::memmem::find_iter(command, PROGRAM).find(|at| {
+        let rest = &command[at + PROGRAM.len()..];
+        matches!(rest.strip_prefix(b".exe").unwrap_or(rest), [] | [b' ' | b'\t' | 0xc2 | 0xe3, ..])
+    })?;
+    let (before, rest) = (&command[..at], &command[at + PROGRAM.len()..]);
+    let is_path = matches!(before, [] | [.., b'/' | b'\\']) && !before.contains(&b' ');
+    let first = before.split(|&byte| byte == b' ').next()?;
+    let is_launched = LAUNCHERS.iter().any(|name| name.as_bytes() == first);
+    (is_path || is_launched).then(|| rest.strip_prefix(b".exe").unwrap_or(rest))
+}
+
+/// The call that these arguments make, and the text after them. `None` while a quote is open.
+pub(super) fn call(arguments: &[u8]) -> Option<(Call, &[u8])> {
+    let Simple { text, rest, expands } = Simple::at(arguments)?;
+    let mut call = Call::of(shlex::bytes::split(&text)?);
+    call.needs_shell |= expands || (rest.starts_with(b"<") && !call.argv.is_empty());
+    call.hides_reply |= matches!(rest, [b'|' | b'>' | b'2', ..]);
+    Some((call, rest))
+}
+
+/// A shell command up to its first operator, comment or `=>`.
+struct Simple<'a> {
+    /// With its lines joined, and a plain space for each U+00A0 or other between its words.
+    text: Vec<u8>,
+    rest: &'a [u8],
+    /// The shell would put something into it.
+    expands: bool,
+}
+
+impl<'a> Simple<'a> {
+    fn at(mut rest: &'a [u8]) -> Option<Self> {
+        let (mut text, mut quote, mut expands) = (Vec::new(), None, false);
+        while !rest.is_empty() {
+            let spaces = rest.len() - trim_start(rest).len();
+            let (mut kept, mut len) = (&rest[..1], 1);
+            match (quote, rest) {
+                (Some(open), [byte, ..]) if *byte == open => quote = None,
+                (Some(b'\''), _) => {}
+                (_, [b'\\']) => return None,
+                (_, [b'\\', b'\n', ..]) => (kept, len) = (b"", 2),
+                (_, [b'\\', ..]) => (kept, len) = (&rest[..2], 2),
+                (_, [b'`', ..]) => expands = true,
+                (_, [b'$', next, ..]) => {
+                    expands |= next.is_ascii_alphabetic() || b"({_".contains(next)
+                }
+                (None, [open @ (b'"' | b'\''), ..]) => quote = Some(*open),
+                (None, [b'|' | b';' | b'&' | b'<' | b'>', ..]) => break,
+                (None, [b'#', ..] | [b'=' | b'2', b'>', ..]) if text.ends_with(b" ") => break,
+                (None, _) if spaces > 0 => (kept, len) = (b" ", spaces),
+                _ => {}
+            }
+            text.extend_from_slice(kept);
+            rest = &rest[len..];
+        }
+        quote.is_none().then_some(Simple { text, rest, expands })
+    }
+}
+
+impl Call {
+    fn of(words: Vec<Vec<u8>>) -> Self {
+        let (mut call, mut words) = (Call::default(), words.into_iter().peekable());
+        while let Some(option) = words.next_if(|word| word.starts_with(b"-")) {
+            match &*String::from_utf8_lossy(&option) {
+                "-n" => call.db = words.next().map(|db| Bytes::new(&db)),
+                "-r" => {
+                    let count = words.next().and_then(|count| String::from_utf8(count).ok());
+                    call.repeat = count.and_then(|count| count.parse::<u16>().ok()).map(u32::from);
+                    call.needs_shell |= call.repeat.is_none();
+                }
+                "--raw" => call.is_raw = true,
+                flag if OTHER_FORMATS.contains(&flag) => call.hides_reply = true,
+                flag if FLAGS.contains(&flag) => {}
+                option if OPTIONS_WITH_VALUE.contains(&option) => drop(words.next()),
+                _ => call.needs_shell = true,
+            }
+        }
+        call.argv = words.map(|word| Bytes::new(&word)).collect();
+        call
+    }
+}
