@@ -128,12 +128,13 @@ fn notes_name_the_likely_slip() {
             "line 1 uses the key \"Page_Views\", but the task's key is \"page:views\"",
         ),
         ("visits", "SETBIT user:visits:42 0 1", "the key \"user:visits:42\""),
+        ("views", "INCRBY page:view 5\nGET page:views", "line 1 uses the key"),
         ("views", "INCR page:views 5", "line 1 failed"),
         ("views", "MULTI\nINCRBY page:views 5", "line 2 never ran"),
         ("views", "SELECT 1\nINCRBY page:views 5", "another database"),
         ("views", "INCRBY \"page:views 5", "could not be read"),
         ("views", "INCRBY pageviews 5\nFLUSHALL\nPING", "the key \"pageviews\""),
-        ("board", "ZINCRBY board 15 ada\nZREVRANGE board 0 1", "line 2 got ["),
+        ("board", "ZINCRBY board 15 ada\nZREVRANGE board 0 1\nZCARD board", "line 2 got ["),
     ] {
         let notes = course.failure(id, answer).notes;
         assert!(notes.iter().any(|found| found.en.contains(note)), "{answer}: {notes:?}");

@@ -78,10 +78,7 @@ fn what_counts(records: impl IntoIterator<Item = Record>) -> Vec<Record> {
     for record in records {
         match record.action {
             Action::Directive(Directive::Undo) => drop(kept.pop()),
-            // In a pasted terminal, what follows `exit` was typed on a new connection.
-            Action::Directive(Directive::Request(Request::Exit)) => {
-                kept.push(Record::command(record.line, vec!["RESET".into()]));
-            }
+            Action::Directive(Directive::Request(Request::Exit)) => kept.push(record),
             Action::Directive(Directive::Request(_)) | Action::Delivery => {}
             _ => kept.push(record),
         }

@@ -1,6 +1,6 @@
 //! From a failed test to the student's line, and the slips that are likely to have caused it.
 
-use redlab_engine::Bytes;
+use redlab_engine::{Bytes, Reply};
 
 use super::answer::Act;
 use super::stage::Trial;
@@ -29,20 +29,29 @@ impl Inquiry<'_> {
         };
         let concerns = |act: &Act| keys.iter().any(|key| act.mentions(key));
         let last = |wanted: &dyn Fn(&Act) -> bool| {
-            self.acts().rev().find(|(_, act)| concerns(act) && wanted(act))
+            let found = self.acts().rev().find(|(_, act)| concerns(act) && wanted(act));
+            found.map(|(_, act)| act.record.line)
         };
+        // Looking at the right key does not show that the write went to it.
+        let is_used = |key: &Bytes| {
+            let counts = |act: &Act| act.may_write() || !matches!(suspect, Suspect::Key(_));
+            self.acts().any(|(_, act)| act.mentions(key) && counts(act))
+        };
+        let unused = keys.iter().take(MAX_NOTES).filter(|key| !is_used(key));
+        let misspelt: Vec<_> = unused.filter_map(|key| self.near_miss(key)).collect();
         let mut notes = Vec::new();
         let line = match suspect {
             Suspect::Line(line) => Some(*line),
-            Suspect::Read => last(&|act| !act.may_write() || act.is_script()).map(|(at, act)| {
-                notes.extend(self.reply_of(at, act));
-                act.record.line
-            }),
-            _ => last(&Act::may_write).or(last(&|_| true)).map(|(_, act)| act.record.line),
+            Suspect::Read { is_list } => {
+                self.likeliest_read(concerns, *is_list).map(|(line, reply)| {
+                    let reply = shown(reply);
+                    notes.push(text!("line {line} got {reply}", "第 {line} 行得到的是 {reply}"));
+                    line
+                })
+            }
+            _ => last(&Act::may_write),
         };
-        let misspelt: Vec<_> =
-            keys.iter().take(MAX_NOTES).filter_map(|key| self.near_miss(key)).collect();
-        let line = line.or(misspelt.first().map(|(line, _)| *line));
+        let line = line.or(misspelt.first().map(|(line, _)| *line)).or_else(|| last(&|_| true));
         notes.extend(misspelt.into_iter().map(|(_, note)| note));
         let slips = self.acts().rev().filter_map(|(at, act)| self.slip(at, act, keys));
         notes.extend(slips.take(MAX_NOTES));
@@ -55,18 +64,24 @@ impl Inquiry<'_> {
         self.trial.acts.iter().map(|act| &**act).enumerate()
     }
 
-    fn reply_of(&self, at: usize, act: &Act) -> Option<Text> {
+    /// The line and reply of the last read, if possible one whose reply has the wanted form.
+    fn likeliest_read(
+        &self,
+        concerns: impl Fn(&Act) -> bool,
+        is_list: bool,
+    ) -> Option<(usize, &Reply)> {
         let heard =
-            self.trial.heard.iter().find(|heard| heard.act == at && !heard.reply.is_error())?;
-        let (line, reply) = (act.record.line, shown(&heard.reply));
-        Some(text!("line {line} got {reply}", "第 {line} 行得到的是 {reply}"))
+            self.trial.heard.iter().map(|heard| (&self.trial.acts[heard.act], &heard.reply));
+        let reads = heard.filter(|(act, reply)| {
+            concerns(act) && (!act.may_write() || act.is_script()) && !reply.is_error()
+        });
+        let (act, reply) =
+            reads.max_by_key(|(_, reply)| matches!(reply, Reply::Array(..)) == is_list)?;
+        Some((act.record.line, reply))
     }
 
     /// A key that the answer uses where it probably meant `key`.
     fn near_miss(&self, key: &Bytes) -> Option<(usize, Text)> {
-        if self.acts().any(|(_, act)| act.mentions(key)) {
-            return None;
-        }
         let wanted = folded(key);
         let named = self.acts().filter_map(|(_, act)| {
             Some((act.record.line, act.record.argv.get(if act.is_script() { 3 } else { 1 })?))

@@ -129,7 +129,8 @@ impl Judge {
             // Among equal scores, feedback should be about the latest try at this exercise.
             let is_about_it =
                 acts.iter().any(|act| prepared.keys.iter().any(|key| act.mentions(key)));
-            let rank = (grade.score, is_about_it);
+            let has_notes = grade.failures().any(|(_, failure)| !failure.notes.is_empty());
+            let rank = (grade.score, is_about_it, !is_about_it && has_notes);
             let is_interrupted = grade.trouble == Some(Trouble::Interrupted);
             if is_interrupted || trouble.is_none() {
                 trouble.clone_from(&grade.trouble);

@@ -11,7 +11,6 @@ use super::verdict::{Place, Suspect, Verdict};
 use crate::lab::DEFAULT_CLIENT;
 use crate::sandbox::{Fallible, fail, from_bytes, from_reply};
 use crate::text;
-use crate::text::Text;
 
 pub(super) fn register(rhai: &mut rhai::Engine, stage: &Shared) {
     let s = stage.clone();
@@ -91,13 +90,10 @@ fn replied(
     if !places.is_empty() {
         return Ok(Verdict::Pass(vec![places]));
     }
-    let value = shown(wanted);
+    let (value, is_list) = (shown(wanted), matches!(wanted, Reply::Array(..)));
     let wanted = text!("a command that replies {value}", "有一条命令返回 {value}");
-    Ok(Verdict::fail(wanted, no_such_reply(), Suspect::Read))
-}
-
-fn no_such_reply() -> Text {
-    text!("no command got this reply", "没有命令得到这样的回复")
+    let seen = text!("no command got this reply", "没有命令得到这样的回复");
+    Ok(Verdict::fail(wanted, seen, Suspect::Read { is_list }))
 }
 
 /// The line on which the command first ran without an error.

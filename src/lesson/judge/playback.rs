@@ -5,7 +5,7 @@ use redlab_engine::Reply;
 use super::answer::{Act, Try};
 use crate::lab::{Event, Lab};
 use crate::lesson::model::Allowed;
-use crate::notation::{Action, ClockSetting, Directive, Record};
+use crate::notation::{Action, ClockSetting, Directive, Record, Request};
 
 /// The replies that are kept of one run, by their weight. A try that is told more is cut short.
 pub(super) const MAX_HEARD: usize = 16 << 20;
@@ -56,7 +56,11 @@ impl Playback {
                 self.time_out(client.nth, lab);
             }
         }
-        lab.run(&act.record, &mut |event| self.observe(event, at, act));
+        // In a pasted terminal, what follows `exit` was typed on a new connection.
+        if let Some(Request::Exit) = lab.run(&act.record, &mut |event| self.observe(event, at, act))
+        {
+            direct(Directive::Crash(lab.current().name.into()), lab);
+        }
     }
 
     /// Ends the waits that the try leaves behind. Those of the set-up's clients go on.
@@ -125,9 +129,12 @@ pub(super) fn cancel_wait(nth: usize, lab: &mut Lab) -> bool {
     let Some(client) = lab.clients().nth(nth).filter(|client| lab.wait(*client).is_some()) else {
         return false;
     };
-    let action = Action::Directive(Directive::Cancel(Some(client.name.into())));
-    lab.run(&Record { action, ..Record::default() }, &mut |_| {});
+    direct(Directive::Cancel(Some(client.name.into())), lab);
     true
+}
+
+fn direct(directive: Directive, lab: &mut Lab) {
+    lab.run(&Record { action: Action::Directive(directive), ..Record::default() }, &mut |_| {});
 }
 
 impl Allowed {

@@ -37,8 +37,10 @@ pub(super) enum Suspect {
     Line(usize),
     /// Whatever wrote to this key, or should have.
     Key(Bytes),
-    /// Whatever read the exercise's keys.
-    Read,
+    /// Whatever read the exercise's keys, and got a list or a single value as was wanted.
+    Read {
+        is_list: bool,
+    },
 }
 
 impl Verdict {
