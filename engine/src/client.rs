@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::bytes::Bytes;
 use crate::error::{Error, Result};
 use crate::reply::Reply;
+use crate::subscriptions::Subscriptions;
 use crate::value::Kind;
 
 /// Counts from 1, and is never used twice.
@@ -18,11 +19,16 @@ pub struct Client {
     watched: BTreeSet<(usize, Bytes)>,
     /// A flag, not a version number for each key, so that equal situations make equal states.
     pub(crate) watch_broken: bool,
+    pub(crate) speaks_resp3: bool,
 }
 
 impl Client {
     pub fn db(&self) -> usize {
         self.db
+    }
+
+    pub fn speaks_resp3(&self) -> bool {
+        self.speaks_resp3
     }
 
     pub fn in_transaction(&self) -> bool {
@@ -101,6 +107,7 @@ pub(crate) struct Clients {
     watchers: BTreeMap<(usize, Bytes), BTreeSet<ClientId>>,
     /// In order of arrival.
     pub waits: Vec<Wait>,
+    pub subscriptions: Subscriptions<ClientId>,
 }
 
 impl Clients {
@@ -113,7 +120,14 @@ impl Clients {
     pub fn disconnect(&mut self, id: ClientId) {
         self.unwatch(id);
         self.end_wait(id);
+        self.subscriptions.remove_client(id);
         self.connected.remove(&id);
+    }
+
+    /// RESP2 cannot tell a reply from a message, so a subscriber may send few commands in it.
+    #[inline]
+    pub fn only_listens(&self, id: ClientId) -> bool {
+        self.subscriptions.has_any(id) && self.get(id).is_some_and(|client| !client.speaks_resp3)
     }
 
     pub fn get(&self, id: ClientId) -> Option<&Client> {

@@ -99,6 +99,8 @@ pub struct Command {
     pub(crate) scriptable: bool,
     /// It runs at once even inside MULTI.
     pub(crate) immediate: bool,
+    /// A client may send it while it is subscribed in RESP2.
+    pub(crate) for_subscribers: bool,
     pub(crate) handler: Handler,
 }
 
@@ -116,6 +118,7 @@ impl Command {
             has_side_effects: false,
             scriptable: true,
             immediate: false,
+            for_subscribers: false,
             handler,
         }
     }
@@ -148,6 +151,10 @@ impl Command {
 
     pub(crate) const fn immediate(self) -> Self {
         Command { immediate: true, ..self.not_in_scripts() }
+    }
+
+    pub(crate) const fn for_subscribers(self) -> Self {
+        Command { for_subscribers: true, ..self }
     }
 
     /// How many words of a command line are its name.

@@ -29,6 +29,12 @@ pub(crate) struct Parking {
     pub pinned: Vec<Bytes>,
 }
 
+/// What commands and the clock leave for the host to pass on.
+#[derive(Default)]
+pub(crate) struct Outbox {
+    pub deliveries: Vec<(ClientId, Reply)>,
+}
+
 pub(crate) struct Context<'a> {
     pub db: Db<'a>,
     pub id: ClientId,
@@ -41,6 +47,11 @@ pub(crate) struct Context<'a> {
     pub ready: &'a mut Vec<(usize, Bytes)>,
     /// How much more the reply may weigh. The commands of a transaction share it.
     pub reply_room: usize,
+    /// What follows the reply: SUBSCRIBE confirms each channel apart.
+    pub further_replies: Vec<Reply>,
+    pub outbox: &'a mut Outbox,
+    /// How much more may be published.
+    pub message_room: usize,
     /// Passed in, so that EXEC and EVAL need not import the table that lists them.
     pub dispatch: fn(&mut Context, &[Bytes]) -> Outcome,
 }

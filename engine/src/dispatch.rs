@@ -62,12 +62,18 @@ fn admit(cx: &Context, argv: &[Bytes]) -> Result<&'static Command> {
     {
         return Err(Error::new("ERR Write commands are not allowed from read-only scripts."));
     }
+    if cx.caller == Caller::Client && cx.clients.only_listens(cx.id) && !command.for_subscribers {
+        let name = command.name.to_ascii_lowercase().replace(' ', "|");
+        return Err(format!("ERR Can't execute '{name}': {SUBSCRIBED}").into());
+    }
     if command.grows {
         cx.db.reserve(argv.iter().map(|arg| arg.len()).sum())?;
     }
     Ok(command)
 }
 
+const SUBSCRIBED: &str =
+    "only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context";
 const SCRIPT_ARITY: Error =
     Error::new("ERR Wrong number of args calling Redis command from script");
 

@@ -2,7 +2,7 @@
 
 use crate::bytes::Bytes;
 use crate::client::{ClientId, Rerun, Wait};
-use crate::context::{Caller, Context, Parking};
+use crate::context::{Caller, Context, Outbox, Parking};
 use crate::db::{Change, Db};
 use crate::dispatch::dispatch;
 use crate::error::Error;
@@ -14,7 +14,7 @@ use crate::value::Value;
 pub struct Engine {
     state: State,
     limits: Limits,
-    deliveries: Vec<(ClientId, Reply)>,
+    outbox: Outbox,
     // Empty between commands, and kept for their memory.
     changes: Vec<Change>,
     ready: Vec<(usize, Bytes)>,
@@ -26,7 +26,7 @@ impl Engine {
         Engine {
             state: State::new(now, seed),
             limits: Limits::default(),
-            deliveries: Vec::new(),
+            outbox: Outbox::default(),
             changes: Vec::new(),
             ready: Vec::new(),
         }
@@ -42,7 +42,7 @@ impl Engine {
 
     /// Goes on from another state, and hands back the one that it leaves.
     pub fn restore(&mut self, state: State) -> State {
-        self.deliveries.clear();
+        self.outbox.deliveries.clear();
         std::mem::replace(&mut self.state, state)
     }
 
@@ -78,9 +78,9 @@ impl Engine {
         Some(reply)
     }
 
-    /// Takes the replies that other clients' commands or the clock have released, oldest first.
+    /// Takes the messages, further confirmations and released replies, oldest first.
     pub fn deliveries(&mut self) -> std::vec::Drain<'_, (ClientId, Reply)> {
-        self.deliveries.drain(..)
+        self.outbox.deliveries.drain(..)
     }
 
     /// Moves the clock forwards, expiring keys and timing out waits. It never goes back.
@@ -106,7 +106,7 @@ impl Engine {
         let is_due = |wait: &mut Wait| wait.deadline.is_some_and(|deadline| deadline <= *now);
         let mut timed_out: Vec<Wait> = clients.waits.extract_if(.., is_due).collect();
         timed_out.sort_by_key(|wait| wait.deadline);
-        self.deliveries.extend(timed_out.iter().map(|wait| (wait.client, Wait::TIMED_OUT)));
+        self.outbox.deliveries.extend(timed_out.iter().map(|wait| (wait.client, Wait::TIMED_OUT)));
         for wait in clients.waits.iter().filter(|wait| wait.due().is_some_and(|due| due <= *now)) {
             self.ready.push((wait.db, wait.keys[0].clone()));
         }
@@ -115,6 +115,7 @@ impl Engine {
 
     fn run(&mut self, id: ClientId, db: usize, argv: &[Bytes]) -> (Reply, Option<Parking>) {
         let State { now, keyspace, clients, dice } = &mut self.state;
+        let earlier = self.outbox.deliveries.len();
         let mut cx = Context {
             db: Db {
                 index: db,
@@ -131,9 +132,17 @@ impl Engine {
             parking: None,
             ready: &mut self.ready,
             reply_room: self.limits.reply,
+            further_replies: Vec::new(),
+            outbox: &mut self.outbox,
+            message_room: self.limits.reply,
             dispatch,
         };
-        (cx.call(Caller::Client, argv), cx.parking)
+        let reply = cx.call(Caller::Client, argv);
+        if !cx.further_replies.is_empty() {
+            let further = cx.further_replies.into_iter().map(|reply| (id, reply));
+            cx.outbox.deliveries.splice(earlier..earlier, further);
+        }
+        (reply, cx.parking)
     }
 
     /// Serves each ready key's clients in order of arrival. Serving one may make more keys ready.
@@ -158,7 +167,7 @@ impl Engine {
             Some(parking) => {
                 self.state.clients.waits.insert(at, Wait { rerun: parking.rerun, ..wait })
             }
-            None => self.deliveries.push((wait.client, reply)),
+            None => self.outbox.deliveries.push((wait.client, reply)),
         }
         parking.is_none()
     }

@@ -31,6 +31,7 @@ mod limits;
 pub mod number;
 mod reply;
 mod state;
+mod subscriptions;
 mod table;
 pub mod value;
 

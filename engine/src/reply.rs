@@ -37,13 +37,15 @@ pub enum Shape {
     Record,
     /// Arrays of a name and a value. RESP3 opens them up into one map (XREAD).
     Keyed,
+    /// A message, or the confirmation of a subscription: a push in RESP3.
+    Push,
 }
 
 impl Shape {
     /// If the order is not defined, how many neighbouring items belong together.
     pub fn unordered_by(self) -> Option<usize> {
         match self {
-            Shape::List | Shape::Pairs | Shape::Record | Shape::Keyed => None,
+            Shape::List | Shape::Pairs | Shape::Record | Shape::Keyed | Shape::Push => None,
             Shape::Bag | Shape::Set => Some(1),
             Shape::PairBag | Shape::Map => Some(2),
         }

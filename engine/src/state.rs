@@ -46,6 +46,10 @@ impl State {
         self.clients.wait(id)
     }
 
+    pub fn is_subscribed(&self, id: ClientId) -> bool {
+        self.clients.subscriptions.has_any(id)
+    }
+
     /// The next moment at which a key expires or a wait ends.
     pub fn next_deadline(&self) -> Option<i64> {
         let timeouts =

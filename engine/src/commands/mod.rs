@@ -11,6 +11,7 @@ mod hyperloglog;
 mod keys;
 mod lifetime;
 mod list;
+mod pubsub;
 mod sample;
 mod scan;
 mod set;
@@ -43,6 +44,7 @@ const FAMILIES: &[(Family, &[Command])] = &[
     (Family::Generic, expire::COMMANDS),
     (Family::Generic, sort::COMMANDS),
     (Family::Transactions, transactions::COMMANDS),
+    (Family::PubSub, pubsub::COMMANDS),
     (Family::Connection, connection::COMMANDS),
     (Family::Server, databases::COMMANDS),
 ];

@@ -35,7 +35,14 @@ fn exec(cx: &mut Context, _: &mut Args) -> Outcome {
     if watch_broken {
         return Ok(Reply::NilArray);
     }
-    Ok(Reply::list(transaction.queued.iter().map(|argv| cx.call(Caller::Transaction, argv))))
+    let mut replies = Vec::with_capacity(transaction.queued.len());
+    for argv in &transaction.queued {
+        replies.push(cx.call(Caller::Transaction, argv));
+        replies.append(&mut cx.further_replies);
+    }
+    // Redis announces one reply for each command, so those that SUBSCRIBE adds push others out.
+    cx.further_replies = replies.split_off(transaction.queued.len());
+    Ok(Reply::list(replies))
 }
 
 fn discard(cx: &mut Context, args: &mut Args) -> Outcome {
