@@ -1,8 +1,9 @@
 //! A cursor over a command's arguments. A missing argument is a syntax error, as in Redis.
 
+use std::hash::{Hash, Hasher};
 use std::ops::{Deref, Range, RangeInclusive};
 
-use crate::bytes::Bytes;
+use crate::bytes::{Bytes, padded};
 use crate::error::{Error, Result, until_nul};
 use crate::number::{LongDouble, parse_double, parse_integer, parse_long_double};
 
@@ -139,6 +140,7 @@ impl Bytes {
 }
 
 /// A word in upper case. One that no command or option could be spelt as is empty.
+#[derive(PartialEq, Eq)]
 pub(crate) struct Keyword {
     letters: [u8; 24],
     len: usize,
@@ -147,16 +149,18 @@ pub(crate) struct Keyword {
 impl Keyword {
     #[inline]
     pub fn new(word: &[u8]) -> Self {
-        let mut letters = [0; 24];
-        let len = if word.len() <= letters.len() { word.len() } else { 0 };
-        letters[..len].copy_from_slice(&word[..len]);
+        let word = if word.len() <= 24 { word } else { &[] };
+        let mut letters: [u8; 24] = padded(word);
         letters.make_ascii_uppercase();
-        Keyword { letters, len }
+        Keyword { letters, len: word.len() }
     }
+}
 
+impl Hash for Keyword {
     #[inline]
-    pub fn as_bytes(&self) -> &[u8] {
-        &self.letters[..self.len]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher
+            .write_u128(self.letters.first_chunk().map_or(0, |start| u128::from_ne_bytes(*start)));
     }
 }
 
@@ -164,7 +168,7 @@ impl Deref for Keyword {
     type Target = str;
 
     fn deref(&self) -> &str {
-        str::from_utf8(self.as_bytes()).unwrap_or_default()
+        str::from_utf8(&self.letters[..self.len]).unwrap_or_default()
     }
 }
 

@@ -3,9 +3,11 @@
 use std::borrow::Borrow;
 use std::cmp::Ordering;
 use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Deref;
 use std::rc::Rc;
+
+use foldhash::fast::FixedState;
 
 const INLINE: usize = 22;
 /// What the allocator and the reference counts add to a string on the heap.
@@ -33,9 +35,7 @@ impl Bytes {
         if bytes.len() > INLINE {
             return Self::on_heap(bytes);
         }
-        let mut inline = [0; INLINE];
-        inline[..bytes.len()].copy_from_slice(bytes);
-        Bytes(Storage::Inline(bytes.len() as u8, inline))
+        Bytes(Storage::Inline(bytes.len() as u8, padded(bytes)))
     }
 
     pub(crate) fn on_heap(bytes: &[u8]) -> Self {
@@ -52,6 +52,19 @@ impl Bytes {
 
     pub(crate) fn is_buffer(&self) -> bool {
         matches!(self.0, Storage::Buffer(_))
+    }
+
+    /// A hash that is quick for short strings, and the same in every run.
+    #[inline]
+    pub(crate) fn fingerprint(&self) -> u64 {
+        let hasher = FixedState::default();
+        match &self.0 {
+            Storage::Inline(len, inline) => hasher.hash_one((as_numbers(inline), len)),
+            _ if self.len() <= INLINE => {
+                hasher.hash_one((as_numbers(&padded(self)), self.len() as u8))
+            }
+            _ => hasher.hash_one(&**self),
+        }
     }
 
     /// How long the string can grow before it needs more memory.
@@ -92,6 +105,35 @@ impl Bytes {
             len => len + HEAP_OVERHEAD,
         }
     }
+}
+
+/// The first bytes, and then zeros. It is built in registers, because reading back a `memcpy` of
+/// unknown length stalls the processor.
+#[inline]
+pub(crate) fn padded<const LEN: usize>(bytes: &[u8]) -> [u8; LEN] {
+    let mut padded = [0; LEN];
+    for (at, chunk) in padded.chunks_mut(8).enumerate() {
+        chunk.copy_from_slice(&eight_from(bytes, 8 * at)[..chunk.len()]);
+    }
+    padded
+}
+
+/// Eight bytes from `at` on, with zeros past the end.
+#[inline]
+fn eight_from(bytes: &[u8], at: usize) -> [u8; 8] {
+    let (len, end) = (bytes.len(), bytes.len().min(at + 8));
+    let number = match (bytes[..end].last_chunk(), bytes.first_chunk().zip(bytes.last_chunk())) {
+        (Some(&eight), _) => u64::from_le_bytes(eight).unbounded_shr(8 * (at + 8 - end) as u32),
+        _ if at > 0 || len == 0 => 0,
+        (None, Some((&first, &last))) => {
+            u64::from(u32::from_le_bytes(first))
+                | u64::from(u32::from_le_bytes(last)) << (8 * (len - 4))
+        }
+        (None, None) => {
+            [0, len / 2, len - 1].iter().fold(0, |all, &at| all | u64::from(bytes[at]) << (8 * at))
+        }
+    };
+    number.to_le_bytes()
 }
 
 impl Deref for Bytes {
@@ -150,14 +192,28 @@ impl Borrow<[u8]> for Bytes {
 }
 
 impl PartialEq for Bytes {
-    #[inline]
+    #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
         match (&self.0, &other.0) {
             // The padding is zeros, so whole arrays can be compared without a call to memcmp.
             (Storage::Inline(a_len, a), Storage::Inline(b_len, b)) => a_len == b_len && a == b,
-            _ => **self == **other,
+            _ => have_same_bytes(self, other),
         }
     }
+}
+
+/// Out of line, so that the comparison of short strings is small enough to inline everywhere.
+#[inline(never)]
+fn have_same_bytes(a: &Bytes, b: &Bytes) -> bool {
+    **a == **b
+}
+
+/// Two overlapping numbers that sort as the bytes do.
+#[inline]
+fn as_numbers(inline: &[u8; INLINE]) -> (u128, u64) {
+    let (front, back) =
+        (inline.first_chunk().unwrap_or(&[0; 16]), inline.last_chunk().unwrap_or(&[0; 8]));
+    (u128::from_be_bytes(*front), u64::from_be_bytes(*back))
 }
 
 impl Eq for Bytes {}
@@ -171,7 +227,12 @@ impl PartialOrd for Bytes {
 impl Ord for Bytes {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
-        (**self).cmp(other)
+        match (&self.0, &other.0) {
+            (Storage::Inline(a_len, a), Storage::Inline(b_len, b)) => {
+                (as_numbers(a), a_len).cmp(&(as_numbers(b), b_len))
+            }
+            _ => (**self).cmp(other),
+        }
     }
 }
 

@@ -184,6 +184,10 @@ impl Clients {
         }
     }
 
+    pub fn are_observing(&self) -> bool {
+        !self.watchers.is_empty() || !self.waits.is_empty()
+    }
+
     /// Dooms the next EXEC of everyone who watches this key.
     #[inline]
     pub fn break_watches(&mut self, db: usize, key: &Bytes) {

@@ -4,8 +4,9 @@
 
 use crate::bytes::Bytes;
 use crate::deadlines::Deadlines;
+use crate::error::{Error, Result};
 use crate::table::Table;
-use crate::value::{Hash, Typed, Value};
+use crate::value::{Hash, Stored, Typed, Value};
 
 pub(crate) const DATABASES: usize = 16;
 
@@ -70,14 +71,20 @@ impl Database {
         }
     }
 
+    /// Edits a key's value, if there is one.
     #[inline]
-    pub(crate) fn edit<R>(&mut self, key: &Bytes, edit: impl FnOnce(&mut Value) -> R) -> Option<R> {
-        let value = self.keys.get_mut(key)?;
-        self.value_weight -= value.stored().weight();
-        let result = edit(value);
-        self.value_weight += value.stored().weight();
+    pub(crate) fn edit<T: Typed, R>(
+        &mut self,
+        key: &Bytes,
+        edit: impl FnOnce(&mut T) -> Result<R>,
+    ) -> Result<Option<R>> {
+        let Some(value) = self.keys.get_mut(key) else { return Ok(None) };
+        let typed = T::of_mut(value).ok_or(Error::WRONG_TYPE)?;
+        self.value_weight -= typed.weight();
+        let result = edit(typed);
+        self.value_weight += typed.weight();
         self.field_deadlines.set(key, next_field_deadline(value));
-        Some(result)
+        result.map(Some)
     }
 
     pub(crate) fn remove(&mut self, key: &Bytes) -> Option<Value> {
@@ -99,11 +106,11 @@ impl Database {
             return Some(key);
         }
         let key = self.field_deadlines.due(now)?;
-        let is_spent = self.edit(&key, |value| {
-            Hash::of_mut(value).into_iter().for_each(|hash| hash.remove_expired(now));
-            value.stored().is_spent()
+        let is_spent = self.edit(&key, |hash: &mut Hash| {
+            hash.remove_expired(now);
+            Ok(hash.is_spent())
         });
-        if is_spent? {
+        if is_spent.ok()?? {
             self.remove(&key);
         }
         Some(key)

@@ -46,6 +46,8 @@ pub(crate) struct Db<'a> {
     pub changes: &'a mut Vec<Change>,
     pub now: i64,
     pub quota: usize,
+    /// Some client watches or waits, so every change matters.
+    pub is_observed: bool,
 }
 
 impl Deref for Db<'_> {
@@ -66,6 +68,7 @@ impl Db<'_> {
             changes: self.changes,
             now: self.now,
             quota: self.quota,
+            is_observed: self.is_observed,
         }
     }
 
@@ -81,11 +84,9 @@ impl Db<'_> {
         key: &Bytes,
         edit: impl FnOnce(&mut T) -> Result<Edit<R>>,
     ) -> Result<Option<R>> {
-        let edited = self.database().edit(key, |value| {
-            let value = T::of_mut(value).ok_or(Error::WRONG_TYPE)?;
-            edit(value).map(|edit| (edit, value.is_spent()))
-        });
-        let Some((edit, spent)) = edited.transpose()? else {
+        let edited =
+            self.database().edit(key, |value: &mut T| Ok((edit(value)?, value.is_spent())));
+        let Some((edit, spent)) = edited? else {
             return Ok(None);
         };
         if edit.changed {
@@ -165,9 +166,11 @@ impl Db<'_> {
         self.record(key, false, false);
     }
 
+    #[inline]
     fn record(&mut self, key: &Bytes, in_place: bool, spent: bool) {
-        let (db, key) = (self.index, key.clone());
-        self.changes.push(Change { db, key, in_place, spent });
+        if spent || self.is_observed {
+            self.changes.push(Change { db: self.index, key: key.clone(), in_place, spent });
+        }
     }
 
     #[inline]

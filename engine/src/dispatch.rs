@@ -24,7 +24,9 @@ pub(crate) fn dispatch(cx: &mut Context, argv: &[Bytes]) -> Outcome {
     let (name, rest) = argv.split_at(command.name_words());
     let mut args = Args::new(command.name, name, rest);
     let outcome = (command.handler)(cx, &mut args);
-    settle(cx);
+    if !cx.db.changes.is_empty() {
+        settle(cx);
+    }
 
     // A write's reply is never withheld: it may be the only copy of what was popped.
     let reply = outcome?;

@@ -123,6 +123,7 @@ impl Engine {
                 changes: &mut self.changes,
                 now: *now,
                 quota: self.limits.memory,
+                is_observed: clients.are_observing(),
             },
             id,
             clients,

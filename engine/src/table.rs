@@ -4,9 +4,8 @@
 //! step away, and a position can serve as a SCAN cursor. A small table is searched from end to end;
 //! a large one adds an index of 5 bytes a slot, which is what keeps a key smaller than in Redis.
 
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 
-use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 
 use crate::bytes::Bytes;
@@ -19,10 +18,6 @@ pub(crate) struct Table<V> {
     /// Positions in `entries`. Empty while the table is small.
     index: HashTable<u32>,
     key_weight: usize,
-}
-
-fn hash(key: &Bytes) -> u64 {
-    FixedState::default().hash_one(key)
 }
 
 impl<V> Table<V> {
@@ -52,7 +47,7 @@ impl<V> Table<V> {
         if self.index.is_empty() {
             return self.entries.iter().position(|(candidate, _)| candidate == key);
         }
-        let found = self.index.find(hash(key), |&at| self.entries[at as usize].0 == *key);
+        let found = self.index.find(key.fingerprint(), |&at| self.entries[at as usize].0 == *key);
         found.map(|&at| at as usize)
     }
 
@@ -89,7 +84,7 @@ impl<V> Table<V> {
         let (key, value) = self.entries.swap_remove(at);
         let last = self.len() as u32;
         if let Some((moved, _)) = self.entries.get(at)
-            && let Some(position) = self.index.find_mut(hash(moved), |&other| other == last)
+            && let Some(position) = self.index.find_mut(moved.fingerprint(), |&other| other == last)
         {
             *position = at as u32;
         }
@@ -123,12 +118,13 @@ impl<V> Table<V> {
     }
 
     fn index_entry(&mut self, at: usize) {
-        let hash_at = |&at: &u32| hash(&self.entries[at as usize].0);
+        let hash_at = |&at: &u32| self.entries[at as usize].0.fingerprint();
         self.index.insert_unique(hash_at(&(at as u32)), at as u32, hash_at);
     }
 
     fn unindex(&mut self, at: usize) {
-        let found = self.index.find_entry(hash(&self.entries[at].0), |&other| other as usize == at);
+        let found =
+            self.index.find_entry(self.entries[at].0.fingerprint(), |&other| other as usize == at);
         if let Ok(entry) = found {
             entry.remove();
         }

@@ -1,5 +1,6 @@
 //! Lists, sets, hashes and sorted sets.
 
+use redlab_engine::geo::Point;
 use redlab_engine::value::{Hash, List, Scored, Set, SortedSet};
 
 use super::{Page, cell};
@@ -36,6 +37,31 @@ pub(super) fn hash(page: &mut Page, hash: &Hash) {
             vec![cell::value(field, 24), cell::value(value, if expires { 32 } else { 49 })];
         row.extend(expires.then(|| page.time_left(hash.deadline(field))));
         row
+    });
+    page.draw(&table);
+}
+
+/// GEOADD's scores are whole numbers of 52 bits. So are times in microseconds, so this is a guess.
+pub(super) fn may_be_places(set: &SortedSet) -> bool {
+    let is_place = |entry: &Scored| {
+        entry.score.fract() == 0.0 && (1e14..2_f64.powi(52)).contains(&entry.score)
+    };
+    [0, set.len() - 1].into_iter().flat_map(|rank| set.range(rank..rank + 1)).all(is_place)
+}
+
+pub(super) fn places(page: &mut Page, set: &SortedSet) {
+    page.say(&text!(
+        "If GEOADD made these scores, they mean:",
+        "如果这些分数来自 GEOADD，它们表示："
+    ));
+    let header = [text!("member", "成员"), text!("longitude", "经度"), text!("latitude", "纬度")];
+    let mut table = page.table(&header).numeric(&[1, 2]);
+    table.ends(set.len(), |at| {
+        let cells = |Scored { member, score }: &Scored| {
+            let Point { longitude, latitude } = Point::from_score(*score);
+            [cell::value(member, 48), format!("{longitude:.5}"), format!("{latitude:.5}")]
+        };
+        set.range(set.len() - 1 - at..set.len() - at).flat_map(cells).collect()
     });
     page.draw(&table);
 }

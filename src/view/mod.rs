@@ -49,7 +49,12 @@ fn draw_key(page: &mut Page, key: &Bytes, value: &Value, deadline: Option<i64>) 
         Value::String(bytes) => string::draw(page, bytes),
         Value::List(list) => collection::list(page, list),
         Value::Set(set) => collection::set(page, set),
-        Value::SortedSet(set) => collection::board(page, set),
+        Value::SortedSet(set) => {
+            collection::board(page, set);
+            if collection::may_be_places(set) {
+                collection::places(page, set);
+            }
+        }
         Value::Hash(hash) => collection::hash(page, hash),
         Value::Stream(stream) => stream::draw(page, stream),
     }

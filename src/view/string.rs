@@ -1,6 +1,7 @@
 //! A string as bytes or as a grid of bits, and a model of how Redis stores it.
 
 use redlab_engine::Bytes;
+use redlab_engine::value::hyperloglog;
 
 use super::{Page, cell};
 use crate::text;
@@ -14,6 +15,12 @@ const SHORT: usize = 4;
 
 /// Redis does not know a bitmap from text, so whatever does not read as text is taken for one.
 pub(super) fn draw(page: &mut Page, bytes: &Bytes) {
+    if let Some(count) = hyperloglog::count(bytes) {
+        return page.say(&text!(
+            "A HyperLogLog of about {count} different items. It keeps none of them.",
+            "这是 HyperLogLog，约有 {count} 个不同的元素。它并不保存元素本身。"
+        ));
+    }
     let reads_as_text = is_text(&bytes[..bytes.len().min(MOST_ROWS * BYTES_PER_ROW)]);
     if reads_as_text && !bytes.is_empty() {
         page.say(&Text::same(cell::value(bytes, 80)));

@@ -62,6 +62,16 @@ fn collections_have_their_indexes_ranks_and_deadlines() {
 }
 
 #[test]
+fn places_and_sketches_are_decoded() {
+    assert_draws(
+        "GEOADD g 120.15 30.28 杭州",
+        ":show g",
+        &[r#"| "杭州" | 120.15000 | 30.28000 |"#],
+    );
+    assert_draws("PFADD p a b c a", ":show p", &["about 3 different items"]);
+}
+
+#[test]
 fn large_and_awkward_values_stay_short_aligned_and_harmless() {
     let word = format!("\"张三\\x1b[2J{}@\"", "很长 long ".repeat(20));
     for add in [

@@ -61,7 +61,7 @@ struct Entry {
     name: &'static str,
     /// Its place among the commands, if it is supported.
     command: Option<usize>,
-    subcommands: HashMap<&'static [u8], Entry>,
+    subcommands: HashMap<Keyword, Entry>,
 }
 
 pub(super) struct Table {
@@ -111,12 +111,13 @@ impl Table {
 
 impl Entry {
     fn descend(&mut self, name: &'static str) -> &mut Entry {
-        name.split(['|', ' '])
-            .fold(self, |entry, word| entry.subcommands.entry(word.as_bytes()).or_default())
+        name.split(['|', ' ']).fold(self, |entry, word| {
+            entry.subcommands.entry(Keyword::new(word.as_bytes())).or_default()
+        })
     }
 
     #[inline]
     fn child(&self, word: &[u8]) -> Option<&Entry> {
-        self.subcommands.get(Keyword::new(word).as_bytes())
+        self.subcommands.get(&Keyword::new(word))
     }
 }

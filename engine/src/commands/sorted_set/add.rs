@@ -34,6 +34,9 @@ fn parse_and_add(cx: &mut Context, args: &mut Args, mut options: Options) -> Out
     }
     let pairs = args.pairs().ok().filter(|pairs| !pairs.is_empty()).ok_or(Error::SYNTAX)?;
     options.check(pairs.len())?;
+    if let [[score, member]] = pairs {
+        return add(cx, key, &[(score.double()?, member)], options);
+    }
     let scores = pairs.iter().map(|[score, member]| Ok((score.double()?, member)));
     add(cx, key, &scores.collect::<Result<Vec<_>>>()?, options)
 }
