@@ -5,6 +5,7 @@ use crate::client::{Client, ClientId, Clients, Rerun, Wait};
 use crate::db::Db;
 use crate::error::{Error, Result};
 use crate::limits::Limits;
+use crate::lua::{Interpreter, Scripts};
 use crate::reply::{Reply, Shape};
 use crate::state::Dice;
 use crate::value::Kind;
@@ -40,6 +41,8 @@ pub(crate) struct Context<'a> {
     pub id: ClientId,
     pub clients: &'a mut Clients,
     pub dice: &'a mut Dice,
+    pub scripts: &'a mut Scripts,
+    pub lua: &'a mut Interpreter,
     pub limits: &'a Limits,
     pub caller: Caller,
     pub parking: Option<Parking>,

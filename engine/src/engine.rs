@@ -1,5 +1,7 @@
 //! The state machine: commands and time go in, replies come out.
 
+use std::rc::Rc;
+
 use crate::bytes::Bytes;
 use crate::client::{ClientId, Rerun, Wait};
 use crate::context::{Caller, Context, Outbox, Parking};
@@ -7,6 +9,7 @@ use crate::db::{Change, Db};
 use crate::dispatch::dispatch;
 use crate::error::Error;
 use crate::limits::Limits;
+use crate::lua::{Interpreter, Stop};
 use crate::reply::Reply;
 use crate::state::State;
 use crate::value::Value;
@@ -15,6 +18,7 @@ pub struct Engine {
     state: State,
     limits: Limits,
     outbox: Outbox,
+    lua: Interpreter,
     // Empty between commands, and kept for their memory.
     changes: Vec<Change>,
     ready: Vec<(usize, Bytes)>,
@@ -27,6 +31,7 @@ impl Engine {
             state: State::new(now, seed),
             limits: Limits::default(),
             outbox: Outbox::default(),
+            lua: Interpreter::default(),
             changes: Vec::new(),
             ready: Vec::new(),
         }
@@ -34,6 +39,19 @@ impl Engine {
 
     pub fn with_limits(self, limits: Limits) -> Self {
         Engine { limits, ..self }
+    }
+
+    /// Lets the host end a running script, for Ctrl-C or a deadline, by answering `true`.
+    ///
+    /// The hook is asked every few hundred steps. It is told how often this script has asked
+    /// before, so a deadline can start at 0 and short scripts never read a clock.
+    pub fn set_interrupt(&mut self, hook: impl Fn(u64) -> bool + 'static) {
+        self.lua.interrupt = Some(Rc::new(hook));
+    }
+
+    /// Why a script of the latest command was ended early, if one was.
+    pub fn script_stop(&self) -> Option<Stop> {
+        self.lua.stop
     }
 
     pub fn state(&self) -> &State {
@@ -62,6 +80,7 @@ impl Engine {
 
     /// Runs one command. `None` means that the client is parked: its reply will be a delivery.
     pub fn execute(&mut self, client: ClientId, argv: &[Bytes]) -> Option<Reply> {
+        self.lua.stop = None;
         let Some(db) = self.state.client(client).map(|client| client.db) else {
             return Some(Error::new("ERR this client is not connected").into());
         };
@@ -114,7 +133,7 @@ impl Engine {
     }
 
     fn run(&mut self, id: ClientId, db: usize, argv: &[Bytes]) -> (Reply, Option<Parking>) {
-        let State { now, keyspace, clients, dice } = &mut self.state;
+        let State { now, keyspace, clients, dice, scripts } = &mut self.state;
         let earlier = self.outbox.deliveries.len();
         let mut cx = Context {
             db: Db {
@@ -128,6 +147,8 @@ impl Engine {
             id,
             clients,
             dice,
+            scripts,
+            lua: &mut self.lua,
             limits: &self.limits,
             caller: Caller::Client,
             parking: None,

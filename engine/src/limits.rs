@@ -9,11 +9,20 @@ pub struct Limits {
     pub memory: usize,
     /// Bytes in one reply, with 32 more for each of its items.
     pub reply: usize,
+    /// Steps in one Lua script. A step is an instruction, or as much work in a library function.
+    pub script_work: u64,
+    /// Bytes that one Lua script may hold. The script cache may hold as many.
+    pub script_memory: usize,
 }
 
 impl Default for Limits {
     /// Room for one longest string and its reply, in a process of 2 GiB.
     fn default() -> Self {
-        Limits { memory: 768 << 20, reply: MAX_STRING + (1 << 20) }
+        Limits {
+            memory: 768 << 20,
+            reply: MAX_STRING + (1 << 20),
+            script_work: 300_000_000,
+            script_memory: 192 << 20,
+        }
     }
 }

@@ -6,6 +6,7 @@ use oorandom::Rand32;
 
 use crate::client::{Client, ClientId, Clients, Wait};
 use crate::database::{DATABASES, Database, Keyspace};
+use crate::lua::Scripts;
 
 /// A snapshot of the engine. Equal states answer every sequence of commands alike.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -14,6 +15,7 @@ pub struct State {
     pub(crate) keyspace: Keyspace,
     pub(crate) clients: Clients,
     pub(crate) dice: Dice,
+    pub(crate) scripts: Scripts,
 }
 
 impl State {
@@ -25,6 +27,7 @@ impl State {
             keyspace: Keyspace::default(),
             clients: Clients::default(),
             dice: Dice(Rand32::new(seed)),
+            scripts: Scripts::default(),
         }
     }
 

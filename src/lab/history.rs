@@ -124,9 +124,10 @@ impl Lab {
 
     /// Replays as a file is run, and to the end: half a replay would be a state that never was.
     fn unattended(&mut self, replay: impl FnOnce(&mut Self)) {
-        let settings = (self.set_interactive(false), self.interrupt.take());
+        let (is_interactive, interrupt) = (self.set_interactive(false), self.swap_interrupt(None));
         replay(self);
-        (self.is_interactive, self.interrupt) = settings;
+        self.set_interactive(is_interactive);
+        self.swap_interrupt(interrupt);
     }
 
     /// Takes back the latest step, clock included.

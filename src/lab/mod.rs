@@ -1,7 +1,8 @@
 //! An engine with named clients and a clock, which runs records of the notation.
 //!
-//! A lab reports [`Event`]s and never prints. It reads no clock and touches no file: the host
-//! passes the time in, and gets back the directives that need more as [`Request`]s.
+//! A lab reports [`Event`]s and never prints. It touches no file, and reads a clock only for its
+//! [`backstop`]: the host passes the time in, and gets back the directives that need more as
+//! [`Request`]s.
 //!
 //! ```
 //! use redlab::{lab::Lab, notation::parse};
@@ -10,6 +11,7 @@
 //! assert!(Lab::new().examine(&records).is_empty());
 //! ```
 
+mod backstop;
 mod directives;
 mod event;
 mod examiner;
@@ -21,8 +23,9 @@ mod transcript;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use redlab_engine::{Bytes, ClientId, Engine, Limits, Reply, State, Wait};
+use redlab_engine::{Bytes, ClientId, Engine, Limits, Reply, State, Stop, Wait};
 
+pub use backstop::backstop;
 pub use event::{Call, Event, Problem, Who};
 pub use examiner::{Examiner, Finding};
 pub use history::JournalEntry;
@@ -62,8 +65,10 @@ impl Default for Lab {
 impl Lab {
     /// An empty lab whose clock stands at [`START`].
     pub fn new() -> Self {
+        let mut engine = Engine::new(START, SEED);
+        engine.set_interrupt(backstop(None));
         Lab {
-            engine: Engine::new(START, SEED),
+            engine,
             limits: Limits::default(),
             roster: Roster::default(),
             wall: None,
@@ -101,7 +106,12 @@ impl Lab {
     /// Once the flag is set, the running command is taken back, since no replay could stop it at
     /// the same point. Records are then passed over until the host clears the flag.
     pub fn stop_on(&mut self, flag: &'static AtomicBool) {
-        self.interrupt = Some(flag);
+        self.swap_interrupt(Some(flag));
+    }
+
+    fn swap_interrupt(&mut self, flag: Option<&'static AtomicBool>) -> Option<&'static AtomicBool> {
+        self.engine.set_interrupt(backstop(flag));
+        std::mem::replace(&mut self.interrupt, flag)
     }
 
     fn is_interrupted(&self) -> bool {
@@ -254,7 +264,8 @@ impl Lab {
                 None => Event::Parked(call),
             });
             self.deliver(sink);
-            if self.is_interrupted() {
+            let is_overdue = self.engine.script_stop() == Some(Stop::Interrupt);
+            if self.is_interrupted() || is_overdue && self.history.is_some() {
                 sink(self.undo()?);
                 return Err(text!(
                     "interrupted: the command was taken back",

@@ -17,7 +17,7 @@ const EFFECT_WORK: u64 = 100;
 
 /// Every state is kept, so each must be small.
 pub fn limits() -> Limits {
-    Limits { memory: 1 << 20, reply: 64 << 10, ..Limits::default() }
+    Limits { memory: 1 << 20, reply: 64 << 10, script_work: 1_000_000, script_memory: 4 << 20 }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

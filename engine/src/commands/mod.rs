@@ -14,6 +14,7 @@ mod list;
 mod pubsub;
 mod sample;
 mod scan;
+mod scripting;
 mod set;
 mod sort;
 mod sorted_set;
@@ -45,6 +46,7 @@ const FAMILIES: &[(Family, &[Command])] = &[
     (Family::Generic, sort::COMMANDS),
     (Family::Transactions, transactions::COMMANDS),
     (Family::PubSub, pubsub::COMMANDS),
+    (Family::Scripting, scripting::COMMANDS),
     (Family::Connection, connection::COMMANDS),
     (Family::Server, databases::COMMANDS),
 ];

@@ -3,4 +3,5 @@
 mod collections;
 mod limits;
 mod properties;
+mod runaways;
 mod support;

@@ -22,7 +22,7 @@ const CHECKER: &str = "the checks";
 
 /// Enough for any exercise, and small enough that a class is graded in little memory.
 pub fn exercise_limits() -> Limits {
-    Limits { memory: 8 << 20, reply: 1 << 20 }
+    Limits { memory: 8 << 20, reply: 1 << 20, script_work: 2_000_000, script_memory: 8 << 20 }
 }
 
 pub(super) type Shared = Rc<RefCell<Stage>>;

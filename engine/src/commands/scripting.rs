@@ -1,0 +1,169 @@
+//! EVAL and the script cache. The language itself is in `lua`.
+
+use std::mem;
+
+use crate::args::Args;
+use crate::bytes::Bytes;
+use crate::command::Arity::{self, AtLeast, Exactly};
+use crate::command::Command;
+use crate::context::{Caller, Context, Outcome};
+use crate::error::{Error, Result, until_nul};
+use crate::lua::{Job, Script, Sha};
+use crate::reply::Reply;
+
+const EVAL_ARITY: Arity = AtLeast(2);
+
+pub(super) const COMMANDS: &[Command] = &[
+    Command::new("EVAL script numkeys [key [key ...]] [arg [arg ...]]", EVAL_ARITY, |cx, args| {
+        eval(cx, args, false)
+    })
+    .not_in_scripts(),
+    Command::new(
+        "EVAL_RO script numkeys [key [key ...]] [arg [arg ...]]",
+        EVAL_ARITY,
+        |cx, args| eval(cx, args, true),
+    )
+    .not_in_scripts(),
+    Command::new("EVALSHA sha1 numkeys [key [key ...]] [arg [arg ...]]", EVAL_ARITY, |cx, args| {
+        eval_sha(cx, args, false)
+    })
+    .not_in_scripts(),
+    Command::new(
+        "EVALSHA_RO sha1 numkeys [key [key ...]] [arg [arg ...]]",
+        EVAL_ARITY,
+        |cx, args| eval_sha(cx, args, true),
+    )
+    .not_in_scripts(),
+    Command::sub("SCRIPT EXISTS sha1 [sha1 ...]", AtLeast(1), exists).not_in_scripts(),
+    Command::sub("SCRIPT FLUSH [ASYNC | SYNC]", AtLeast(0), flush).not_in_scripts(),
+    Command::sub("SCRIPT HELP", Exactly(0), help),
+    Command::sub("SCRIPT KILL", Exactly(0), kill).not_in_scripts(),
+    Command::sub("SCRIPT LOAD script", Exactly(1), load).not_in_scripts(),
+];
+
+const NO_SCRIPT: Error = Error::new("NOSCRIPT No matching script. Please use EVAL.");
+
+fn eval(cx: &mut Context, args: &mut Args, read_only: bool) -> Outcome {
+    let (source, keys) = (args.bytes()?, keys(args)?);
+    let script = remember(cx, source, true)?;
+    run(cx, &script, keys, args.rest(), read_only)
+}
+
+fn eval_sha(cx: &mut Context, args: &mut Args, read_only: bool) -> Outcome {
+    let digits = Some(args.bytes()?).filter(|sha| sha.len() == Sha::DIGITS).ok_or(NO_SCRIPT)?;
+    let keys = keys(args)?;
+    let script = Sha::parse(digits).and_then(|sha| cx.scripts.get(sha)).ok_or(NO_SCRIPT)?.clone();
+    run(cx, &script, keys, args.rest(), read_only)
+}
+
+fn keys<'a>(args: &mut Args<'a>) -> Result<&'a [Bytes]> {
+    let count = usize::try_from(args.integer()?)
+        .map_err(|_| Error::new("ERR Number of keys can't be negative"))?;
+    args.take(count)
+        .map_err(|_| Error::new("ERR Number of keys can't be greater than number of args"))
+}
+
+/// Finds a script in the cache, or compiles it and puts it there.
+fn remember(cx: &mut Context, source: &Bytes, is_evictable: bool) -> Result<Script> {
+    let sha = Sha::of(source);
+    if let Some(script) = cx.scripts.get(sha) {
+        return Ok(script.clone());
+    }
+    let mut script = Script { sha, code: source.clone(), declares_writes: None };
+    if source.starts_with(b"#!") {
+        let end = memchr::memchr(b'\n', until_nul(source));
+        let (shebang, code) = source.split_at(end.ok_or(Error::new("ERR Invalid script shebang"))?);
+        (script.code, script.declares_writes) = (code.into(), Some(declares_writes(shebang)?));
+    }
+    cx.lua.compile(&script, cx.limits)?;
+    cx.scripts.insert(script.clone(), is_evictable, cx.limits.script_memory)?;
+    Ok(script)
+}
+
+/// Reads a line such as `#!lua flags=no-writes`. The other flags are for servers with peers.
+fn declares_writes(shebang: &[u8]) -> Result<bool> {
+    if shebang.iter().filter(|byte| matches!(byte, b'"' | b'\'')).count() % 2 == 1 {
+        return Err(Error::new("ERR Invalid engine in script shebang"));
+    }
+    let unquoted: Vec<u8> = shebang.iter().copied().filter(|b| !b"\"'".contains(b)).collect();
+    let mut words = unquoted.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+    if let Some(engine) = words.next().filter(|engine| engine != b"#!lua") {
+        return Err(Error::quoting("ERR Unexpected engine in script shebang: ", engine, ""));
+    }
+    let mut writes = true;
+    for option in words {
+        let unknown = || Error::quoting("ERR Unknown lua shebang option: ", option, "");
+        let flags = option.strip_prefix(b"flags=").ok_or_else(unknown)?;
+        for flag in flags.split(|&byte| byte == b',').filter(|_| !flags.is_empty()) {
+            match flag {
+                b"no-writes" => writes = false,
+                b"allow-oom" | b"allow-stale" | b"no-cluster" | b"allow-cross-slot-keys" => {}
+                _ => {
+                    return Err(Error::quoting(
+                        "ERR Unexpected flag in script shebang: ",
+                        flag,
+                        "",
+                    ));
+                }
+            }
+        }
+    }
+    Ok(writes)
+}
+
+fn run(
+    cx: &mut Context,
+    script: &Script,
+    keys: &[Bytes],
+    args: &[Bytes],
+    read_only: bool,
+) -> Outcome {
+    if read_only && script.declares_writes == Some(true) {
+        return Err(Error::new("ERR Can not execute a script with write flag using *_ro command."));
+    }
+    cx.scripts.touch(script.sha);
+    let caller = Caller::Script { read_only: read_only || script.declares_writes == Some(false) };
+    let (db, limits, reply_room) = (cx.db.index, cx.limits, cx.reply_room);
+    // The script's commands need the whole context, so these two leave it for a while.
+    let (mut lua, mut settings) = (mem::take(cx.lua), cx.scripts.settings);
+    let commands = &mut |argv: &[Bytes]| cx.call(caller, argv);
+    let job = Job { script, keys, args, settings: &mut settings, reply_room, commands };
+    let outcome = lua.run(job, limits);
+    (*cx.lua, cx.scripts.settings) = (lua, settings);
+    // A SELECT ends with the script.
+    (cx.db.index, cx.client().db) = (db, db);
+    outcome
+}
+
+fn load(cx: &mut Context, args: &mut Args) -> Outcome {
+    Ok(Bytes::from(remember(cx, args.bytes()?, false)?.sha.to_string()).into())
+}
+
+fn exists(cx: &mut Context, args: &mut Args) -> Outcome {
+    let is_cached =
+        |digits: &Bytes| Sha::parse(digits).and_then(|sha| cx.scripts.get(sha)).is_some();
+    Ok(Reply::list(args.rest().iter().map(is_cached)))
+}
+
+fn flush(cx: &mut Context, args: &mut Args) -> Outcome {
+    let _ = args.flag("SYNC") || args.flag("ASYNC");
+    args.finish().map_err(|_| Error::new("ERR SCRIPT FLUSH only support SYNC|ASYNC option"))?;
+    cx.scripts.flush();
+    Ok(Reply::ok())
+}
+
+/// No command runs while a script does, so there is never one to kill.
+fn kill(_: &mut Context, _: &mut Args) -> Outcome {
+    Err(Error::new("NOTBUSY No scripts in execution right now."))
+}
+
+fn help(_: &mut Context, _: &mut Args) -> Outcome {
+    let lines = [
+        "SCRIPT LOAD script: compiles a script, keeps it, and gives the digest for EVALSHA.",
+        "SCRIPT EXISTS sha1 [sha1 ...]: says which of these scripts are kept.",
+        "SCRIPT FLUSH [ASYNC | SYNC]: forgets every script.",
+        "SCRIPT KILL: ends a busy script. Here a runaway is stopped for you.",
+        "SCRIPT HELP: shows these lines.",
+    ];
+    Ok(Reply::list(lines.map(Reply::status)))
+}

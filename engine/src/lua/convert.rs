@@ -1,0 +1,223 @@
+//! Replies into Lua values, and back.
+
+use super::stack::{Result, Stack, Type};
+use crate::bytes::Bytes;
+use crate::error::{Error, until_nul};
+use crate::number::format_double;
+use crate::reply::{Reply, Shape};
+
+/// A number as C casts it on x86-64: the fraction is cut, and what does not fit is the minimum.
+pub(super) fn truncate(number: f64) -> i64 {
+    if number.abs() < -(i64::MIN as f64) { number as i64 } else { i64::MIN }
+}
+
+/// Replaces the top value with a table that has it as its one field.
+pub(super) fn wrap(lua: Stack, field: &str) {
+    lua.push_table(0);
+    lua.insert(-2);
+    lua.set_field(lua.top() - 1, field);
+}
+
+/// Pushes `{err = text}`. A text of one word is given the code `ERR`.
+pub(super) fn push_error(lua: Stack, text: &[u8]) {
+    let text = until_nul(text);
+    let (code, mut message) = match text.iter().position(|&byte| byte == b' ') {
+        Some(space) => (&text[..space], &text[space + 1..]),
+        None => (&b"ERR"[..], text),
+    };
+    while let [b'\r' | b'\n', rest @ ..] | [rest @ .., b'\r' | b'\n'] = message {
+        message = rest;
+    }
+    lua.push_bytes([code, b" ", message].concat());
+    wrap(lua, "err");
+}
+
+/// Pushes a command's reply, as the protocol version that the script has chosen shows it.
+pub(super) fn push_reply(lua: Stack, reply: &Reply) -> Result<()> {
+    let resp3 = lua.host.resp3.get();
+    match reply {
+        Reply::Integer(number) => lua.push_number(*number as f64),
+        Reply::Double(number) if resp3 => {
+            lua.push_number(*number);
+            wrap(lua, "double");
+        }
+        Reply::Decimal(text) if resp3 => {
+            lua.push_bytes(text);
+            let number = lua.number(-1).unwrap_or_default();
+            lua.pop(1);
+            push_reply(lua, &Reply::Double(number))?;
+        }
+        Reply::Double(number) => lua.push_bytes(format_double(*number)),
+        Reply::Bulk(bytes) | Reply::Decimal(bytes) => lua.push_text(bytes)?,
+        Reply::Nil | Reply::NilArray if resp3 => lua.push_nil(),
+        Reply::Nil | Reply::NilArray => lua.push_bool(false),
+        Reply::Status(text) => {
+            lua.push_bytes(text);
+            wrap(lua, "ok");
+        }
+        Reply::Error(error) => {
+            push_error(lua, error.as_bytes());
+            lua.push_bool(true);
+            lua.set_field(lua.top() - 1, "ignore_error_stats_update");
+        }
+        Reply::Array(shape, items) => {
+            lua.descend(0)?;
+            push_array(lua, if resp3 { *shape } else { Shape::List }, items)?;
+        }
+    }
+    Ok(())
+}
+
+fn push_array(lua: Stack, shape: Shape, items: &[Reply]) -> Result<()> {
+    let pairs = items.as_chunks().0.iter();
+    match shape {
+        Shape::List | Shape::Bag | Shape::PairBag | Shape::Push => {
+            push_list(lua, items, push_reply)
+        }
+        Shape::Pairs => {
+            push_list(lua, items.chunks(2), |lua, pair| push_list(lua, pair, push_reply))
+        }
+        Shape::Set => push_map(lua, "set", items.iter().map(|member| (member, None))),
+        Shape::Map | Shape::Record => {
+            push_map(lua, "map", pairs.map(|[name, value]| (name, Some(value))))
+        }
+        Shape::Keyed => {
+            let entries = items.iter().filter_map(|item| match item {
+                Reply::Array(_, pair) => Some((pair.first()?, pair.get(1))),
+                _ => None,
+            });
+            push_map(lua, "map", entries)
+        }
+    }
+}
+
+fn push_list<T>(
+    lua: Stack,
+    items: impl IntoIterator<Item = T>,
+    push: fn(Stack, T) -> Result<()>,
+) -> Result<()> {
+    let items = items.into_iter();
+    let list = lua.push_table(items.size_hint().0);
+    for (position, item) in (1..).zip(items) {
+        push(lua, item)?;
+        lua.set_item(list, position);
+    }
+    Ok(())
+}
+
+/// A name without a value is a member of a set.
+fn push_map<'a>(
+    lua: Stack,
+    field: &str,
+    entries: impl Iterator<Item = (&'a Reply, Option<&'a Reply>)>,
+) -> Result<()> {
+    let map = lua.push_table(0);
+    for (name, value) in entries {
+        push_reply(lua, name)?;
+        match value {
+            Some(value) => push_reply(lua, value)?,
+            None => lua.push_bool(true),
+        }
+        lua.set(map);
+    }
+    wrap(lua, field);
+    Ok(())
+}
+
+/// Turns the top value into the script's reply, which may weigh up to `room`.
+pub(super) fn pop_reply(lua: Stack, room: usize) -> Result<Reply> {
+    let mut reader = Reader { lua, room: Some(room.min(lua.host.budget.max_memory)) };
+    let reply = reader.pop(0)?;
+    Ok(if reader.room.is_some() { reply } else { Error::REPLY_TOO_LARGE.into() })
+}
+
+struct Reader<'a> {
+    lua: Stack<'a>,
+    /// `None` once the reply is too large. Nothing more is read then.
+    room: Option<usize>,
+}
+
+impl Reader<'_> {
+    fn take_room(&mut self, weight: usize) -> bool {
+        self.room = self.room.and_then(|room| room.checked_sub(weight));
+        self.room.is_some()
+    }
+
+    fn pop(&mut self, depth: usize) -> Result<Reply> {
+        let (lua, at) = (self.lua, self.lua.top());
+        let reply = match lua.type_of(at) {
+            _ if !self.take_room(size_of::<Reply>()) => Reply::Nil,
+            Type::String => Bytes::new(self.text()).into(),
+            Type::Number => truncate(lua.number(at).unwrap_or_default()).into(),
+            Type::Boolean if lua.is_true(at) || lua.host.resp3.get() => lua.is_true(at).into(),
+            Type::Table => {
+                lua.descend(depth)?;
+                match self.scalar(at) {
+                    Some(reply) => reply,
+                    None => self.collection(at, depth + 1)?,
+                }
+            }
+            _ => Reply::Nil,
+        };
+        lua.set_top(at - 1);
+        Ok(reply)
+    }
+
+    /// The string on top, if the reply has room for it.
+    fn text(&mut self) -> &[u8] {
+        let text = self.lua.bytes(-1).unwrap_or_default();
+        if self.take_room(text.len()) { text } else { b"" }
+    }
+
+    /// Pushes a table's field if it has this type.
+    fn field(&self, table: i32, name: &str, wanted: Type) -> bool {
+        let is_found = self.lua.get_field(table, name) == wanted;
+        self.lua.pop((!is_found).into());
+        is_found
+    }
+
+    /// The reply for a table that stands for one value, such as `{ok = 'fine'}`.
+    fn scalar(&mut self, table: i32) -> Option<Reply> {
+        let one_line = |text: &[u8]| Bytes::new(Error::from(text.to_vec()).as_bytes());
+        if self.field(table, "err", Type::String) {
+            Some(Error::quoting("", self.text(), "").into())
+        } else if self.field(table, "ok", Type::String) {
+            Some(Reply::Status(one_line(until_nul(self.text()))))
+        } else if self.field(table, "double", Type::Number) {
+            self.lua.number(-1).map(Reply::Double)
+        } else if self.field(table, "big_number", Type::String) {
+            Some(one_line(self.text()).into())
+        } else if self.field(table, "verbatim_string", Type::Table) {
+            let inner = self.lua.top();
+            let is_whole = ["format", "string"].iter().all(|f| self.field(inner, f, Type::String));
+            let reply = is_whole.then(|| Bytes::new(self.text()).into());
+            self.lua.set_top(table);
+            reply
+        } else {
+            None
+        }
+    }
+
+    fn collection(&mut self, table: i32, depth: usize) -> Result<Reply> {
+        let (lua, mut items) = (self.lua, Vec::new());
+        let shapes = [("map", Shape::Map), ("set", Shape::Set)];
+        let Some((_, shape)) = shapes.iter().find(|(name, _)| self.field(table, name, Type::Table))
+        else {
+            items.reserve_exact(lua.len(table).min(64));
+            while self.room.is_some() && lua.get_item(table, items.len() + 1) != Type::Nil {
+                items.push(self.pop(depth)?);
+            }
+            return Ok(Reply::Array(Shape::List, items));
+        };
+        lua.push_nil();
+        while self.room.is_some() && lua.next(table + 1) {
+            lua.push_copy(-2);
+            items.push(self.pop(depth)?);
+            match shape {
+                Shape::Map => items.push(self.pop(depth)?),
+                _ => lua.pop(1),
+            }
+        }
+        Ok(Reply::Array(*shape, items))
+    }
+}

@@ -1,0 +1,31 @@
+//! What native functions share while a script runs.
+
+use std::cell::{Cell, RefCell};
+use std::ptr::NonNull;
+
+use super::budget::Budget;
+use super::scripts::{JsonOptions, Settings};
+use crate::bytes::Bytes;
+use crate::reply::Reply;
+
+/// Runs a command for `redis.call`.
+pub(super) type Commands<'a> = dyn FnMut(&[Bytes]) -> Reply + 'a;
+
+#[derive(Default)]
+pub(super) struct Host {
+    pub budget: Budget,
+    /// Set while Lua's own code runs. Only then may an allocation fail, since the failure is a
+    /// `longjmp`, which must not pass over Rust's destructors.
+    pub in_lua: Cell<bool>,
+    pub commands: Cell<Option<NonNull<Commands<'static>>>>,
+    pub settings: Cell<Settings>,
+    /// The options of each module that `cjson.new` has made.
+    pub json_modules: RefCell<Vec<JsonOptions>>,
+    pub resp3: Cell<bool>,
+    /// Text that must outlive a call into Lua, which a native function may not own.
+    pub scratch: RefCell<Vec<u8>>,
+    /// The chunk and line of the error that ended the script.
+    pub failed_at: Cell<Option<(Vec<u8>, i32)>>,
+    /// The script has changed the machine in a way that the next one could notice.
+    pub is_tainted: Cell<bool>,
+}

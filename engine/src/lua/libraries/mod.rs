@@ -1,0 +1,113 @@
+//! The globals that a script sees: Lua's own libraries made safe, and those that Redis adds.
+
+mod arguments;
+mod base;
+mod bit;
+mod json;
+mod math;
+mod msgpack;
+mod pattern;
+mod redis;
+mod string;
+mod structs;
+mod table;
+
+use super::read_only::seal;
+use super::stack::{GLOBALS, Native, Result, Stack, Type};
+
+/// A function that has the name of one of Lua's own takes its place, and can pass calls on to it.
+type Functions = &'static [(&'static str, Native)];
+
+/// A name, functions, and what adds the rest to the table at an index.
+type Library = (&'static str, Functions, fn(Stack, i32));
+
+const LIBRARIES: &[Library] = &[
+    ("bit", bit::FUNCTIONS, |_, _| ()),
+    ("cjson", &[], json::add_shared_module),
+    ("cmsgpack", msgpack::FUNCTIONS, msgpack::add_constants),
+    ("coroutine", &[], |_, _| ()),
+    ("math", math::FUNCTIONS, |_, _| ()),
+    ("os", &[("clock", clock)], |_, _| ()),
+    ("redis", redis::FUNCTIONS, redis::add_constants),
+    ("string", string::FUNCTIONS, |_, _| ()),
+    ("struct", structs::FUNCTIONS, |_, _| ()),
+    ("table", table::FUNCTIONS, |_, _| ()),
+];
+const REMOVED: [&str; 6] = ["dofile", "getfenv", "loadfile", "newproxy", "print", "setfenv"];
+
+/// Fills in the table of globals at this index, and then hides it behind a read-only one.
+pub(super) fn install(lua: Stack, globals: i32) {
+    for name in REMOVED {
+        lua.push_nil();
+        lua.set_field(globals, name);
+    }
+    add_functions(lua, globals, base::FUNCTIONS);
+    for (name, functions, add_rest) in LIBRARIES {
+        if lua.get_field(globals, name) == Type::Nil {
+            lua.pop(1);
+            lua.push_table(0);
+        }
+        add_functions(lua, lua.top(), functions);
+        add_rest(lua, lua.top());
+        seal(lua);
+        lua.set_field(globals, name);
+    }
+
+    lua.push_bytes("");
+    lua.get_metatable(-1);
+    lua.get_field(globals, "string");
+    seal_metatable(lua);
+    lua.pop(2);
+
+    let metatable = lua.push_table(0);
+    lua.push_nil();
+    lua.push_closure(missing_global);
+    lua.push_copy(-1);
+    lua.set_field(metatable, "__index");
+    seal_metatable(lua);
+    lua.set_metatable(globals);
+
+    lua.push_copy(globals);
+    seal(lua);
+    lua.push_copy(-1);
+    lua.set_field(globals, "_G");
+    lua.replace(GLOBALS);
+}
+
+fn add_functions(lua: Stack, table: i32, functions: Functions) {
+    for &(name, native) in functions {
+        lua.get_field(table, name);
+        lua.push_closure(native);
+        lua.set_field(table, name);
+    }
+}
+
+fn add_texts(lua: Stack, table: i32, texts: &[(&str, &str)]) {
+    for (name, text) in texts {
+        lua.push_bytes(text);
+        lua.set_field(table, name);
+    }
+}
+
+/// Pops a value. The metatable under it will look like a read-only one with that as its `__index`.
+fn seal_metatable(lua: Stack) {
+    super::convert::wrap(lua, "__index");
+    seal(lua);
+    lua.set_field(lua.top() - 1, "__metatable");
+}
+
+fn missing_global(lua: Stack) -> Result<i32> {
+    Err(match lua.bytes(2).map(crate::error::until_nul) {
+        Some(name) => lua.fail(
+            [b"Script attempted to access nonexistent global variable '", name, b"'"].concat(),
+        ),
+        None => lua.fail("Second argument to luaProtectedTableError must be a string or number"),
+    })
+}
+
+/// The script's own work stands in for processor time, so that runs repeat exactly.
+fn clock(lua: Stack) -> Result<i32> {
+    const STEPS_PER_SECOND: f64 = 20e6;
+    lua.spend(1)?;
+    lua.return_number(lua.host.budget.steps.get() as f64 / STEPS_PER_SECOND)
+}

@@ -1,0 +1,222 @@
+//! The virtual machine: its memory, its instruction count, and the run of one script.
+
+use std::alloc::{self, Layout};
+use std::ffi::c_void;
+use std::mem;
+use std::ptr::{self, NonNull};
+
+use mlua::ffi::{self, lua_State};
+
+use super::budget::{Budget, POLL_STEPS, Stop};
+use super::host::{Commands, Host};
+use super::scripts::{Script, Settings};
+use super::stack::{self, Stack, Thrown, Type};
+use super::{convert, libraries};
+use crate::bytes::Bytes;
+use crate::error::{Error, Result, until_nul};
+use crate::reply::Reply;
+
+/// A machine that has grown past this is dropped, with its garbage and its compiled scripts.
+const MAX_IDLE_KIB: i32 = 4096;
+const ALIGNMENT: usize = 8;
+
+// What lies at the bottom of the stack between scripts.
+/// The table behind the read-only globals.
+const VARIABLES: i32 = 1;
+/// Functions by their digests.
+const COMPILED: i32 = 2;
+const ERROR_HANDLER: i32 = 3;
+
+pub(crate) struct Job<'a> {
+    pub script: &'a Script,
+    pub keys: &'a [Bytes],
+    pub args: &'a [Bytes],
+    pub settings: &'a mut Settings,
+    pub reply_room: usize,
+    pub commands: &'a mut Commands<'a>,
+}
+
+pub(super) struct Machine {
+    state: *mut lua_State,
+    /// Owned, and shared with Lua as its allocator's data.
+    host: *mut Host,
+}
+
+impl Machine {
+    pub fn new() -> Self {
+        let host = Box::into_raw(Box::<Host>::default());
+        // SAFETY: the host lives until the state is closed. Nothing here can throw, because no
+        // allocation fails outside a script.
+        let machine = unsafe {
+            let state = ffi::lua_newstate(allocate, host.cast());
+            let openers: [ffi::lua_CFunction; 4] =
+                [ffi::luaopen_base, ffi::luaopen_table, ffi::luaopen_string, ffi::luaopen_math];
+            for open in openers {
+                ffi::lua_pushcfunction(state, open);
+                ffi::lua_call(state, 0, 0);
+            }
+            Machine { state, host }
+        };
+        let lua = machine.stack();
+        lua.push_copy(stack::GLOBALS);
+        libraries::install(lua, VARIABLES);
+        lua.push_table(0);
+        lua.get_field(VARIABLES, "tostring");
+        lua.push_closure(note_failure);
+        machine
+    }
+
+    fn stack(&self) -> Stack<'_> {
+        // SAFETY: the stack borrows the machine.
+        unsafe { Stack::new(self.state) }
+    }
+
+    /// Forgets the last script.
+    pub fn begin(&mut self, budget: Budget) {
+        self.stack().set_top(ERROR_HANDLER);
+        // SAFETY: no script runs, so nothing else refers to the host.
+        unsafe {
+            *self.host = Host { budget, ..Host::default() };
+            ffi::lua_sethook(self.state, Some(count_steps), ffi::LUA_MASKCOUNT, POLL_STEPS as i32);
+        }
+    }
+
+    pub fn stop(&self) -> Option<Stop> {
+        self.stack().host.budget.stop.get()
+    }
+
+    pub fn is_reusable(&self) -> bool {
+        // SAFETY: this only reads a counter.
+        let kib = unsafe { ffi::lua_gc(self.state, ffi::LUA_GCCOUNT, 0) };
+        kib <= MAX_IDLE_KIB && !self.stack().host.is_tainted.get()
+    }
+
+    /// Pushes the script's function.
+    pub fn compile(&mut self, script: &Script) -> Result<()> {
+        let lua = self.stack();
+        if lua.get_field(COMPILED, script.sha.bytes()) == Type::Function {
+            return Ok(());
+        }
+        lua.pop(1);
+        lua.load(&script.code, b"@user_script").map_err(|Thrown| {
+            let before = "ERR Error compiling script (new function): ";
+            Error::quoting(before, lua.bytes(-1).unwrap_or_default(), "")
+        })?;
+        lua.push_copy(-1);
+        lua.set_field(COMPILED, script.sha.bytes());
+        Ok(())
+    }
+
+    pub fn run(&mut self, job: Job) -> Result<Reply> {
+        self.compile(job.script)?;
+        let lua = self.stack();
+        // SAFETY: only the lifetime changes, and the pointer is taken back below.
+        let commands = unsafe {
+            mem::transmute::<NonNull<Commands<'_>>, NonNull<Commands<'static>>>(job.commands.into())
+        };
+        lua.host.commands.set(Some(commands));
+        lua.host.settings.set(*job.settings);
+        let reply = set_list(lua, "KEYS", job.keys)
+            .and_then(|()| set_list(lua, "ARGV", job.args))
+            .and_then(|()| lua.try_call(0, Some(ERROR_HANDLER)))
+            .and_then(|()| {
+                lua.set_top(ERROR_HANDLER + 1);
+                convert::pop_reply(lua, job.reply_room)
+            });
+        lua.host.commands.set(None);
+        *job.settings = lua.host.settings.get();
+        reply.map_err(|Thrown| failure(lua, job.script))
+    }
+}
+
+impl Drop for Machine {
+    fn drop(&mut self) {
+        // SAFETY: both are owned, and the host is freed after its last use by the allocator.
+        unsafe {
+            ffi::lua_close(self.state);
+            drop(Box::from_raw(self.host));
+        }
+    }
+}
+
+fn set_list(lua: Stack, name: &str, items: &[Bytes]) -> stack::Result<()> {
+    let list = lua.push_table(items.len());
+    for (position, item) in (1..).zip(items) {
+        lua.push_text(item)?;
+        lua.set_item(list, position);
+    }
+    lua.set_field(VARIABLES, name);
+    Ok(())
+}
+
+/// Runs where an uncaught error is thrown. Notes the place, and leaves a table or a string.
+fn note_failure(lua: Stack) -> stack::Result<i32> {
+    let frame = lua.frame(1).filter(|frame| !frame.is_native).or_else(|| lua.frame(2));
+    lua.host.failed_at.set(frame.map(|frame| (frame.source.to_vec(), frame.line)));
+    if !matches!(lua.type_of(1), Type::Table | Type::String) {
+        lua.push_copy(stack::CAPTURED);
+        lua.insert(1);
+        lua.call(1);
+    }
+    Ok(1)
+}
+
+/// The reply for the error on top of the stack.
+fn failure(lua: Stack, script: &Script) -> Error {
+    let mut text = if lua.type_of(-1) == Type::Table {
+        lua.get_field(lua.top(), "err");
+        until_nul(lua.bytes(-1).unwrap_or(b"ERR unknown error")).to_vec()
+    } else {
+        [b"ERR ", until_nul(lua.bytes(-1).unwrap_or_default())].concat()
+    };
+    if let Some((source, line)) = lua.host.failed_at.take() {
+        text.extend(format!(" script: {}, on ", script.sha).bytes());
+        text.extend(source);
+        text.extend(format!(":{line}.").bytes());
+    }
+    text.into()
+}
+
+/// Coroutines inherit this hook.
+unsafe extern "C-unwind" fn count_steps(state: *mut lua_State, _: *mut ffi::lua_Debug) {
+    // SAFETY: Lua calls it with a thread of a live machine, and a count hook may throw.
+    unsafe {
+        if !Stack::new(state).host.budget.spend(POLL_STEPS) {
+            // Whatever catches this error meets it again at its next instruction.
+            ffi::lua_sethook(state, Some(count_steps), ffi::LUA_MASKCOUNT, 1);
+            ffi::lua_pushnil(state);
+            ffi::lua_error(state);
+        }
+    }
+}
+
+unsafe extern "C" fn allocate(
+    host: *mut c_void,
+    block: *mut c_void,
+    old: usize,
+    new: usize,
+) -> *mut c_void {
+    // SAFETY: Lua passes the host that it was given, and a block of `old` bytes from this function,
+    // or null and 0. The budget keeps sizes far below `isize::MAX`.
+    unsafe {
+        let Host { budget, in_lua, .. } = &*host.cast();
+        if new > old && !budget.allocate(new - old) && in_lua.get() {
+            return ptr::null_mut();
+        }
+        budget.growth.update(|growth| growth + new as isize - old as isize);
+        let layout = |size| Layout::from_size_align_unchecked(size, ALIGNMENT);
+        let moved = match (old, new) {
+            (0, 0) => return ptr::null_mut(),
+            (_, 0) => {
+                alloc::dealloc(block.cast(), layout(old));
+                return ptr::null_mut();
+            }
+            (0, _) => alloc::alloc(layout(new)),
+            _ => alloc::realloc(block.cast(), layout(old), new),
+        };
+        if moved.is_null() {
+            alloc::handle_alloc_error(layout(new));
+        }
+        moved.cast()
+    }
+}

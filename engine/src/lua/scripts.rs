@@ -1,0 +1,157 @@
+//! The script cache, and all else that outlives a script.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::rc::Rc;
+
+use crate::bytes::Bytes;
+use crate::error::{Error, Result};
+
+/// Redis keeps this many of the scripts that came by EVAL, and all that came by SCRIPT LOAD.
+const MAX_EVICTABLE: usize = 500;
+/// What an entry of the cache takes beside its source.
+const ENTRY_WEIGHT: usize = 128;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Sha(sha1_smol::Digest);
+
+impl Sha {
+    pub const DIGITS: usize = 40;
+
+    pub fn of(bytes: &[u8]) -> Self {
+        Sha(sha1_smol::Sha1::from(bytes).digest())
+    }
+
+    /// Reads the digits in either letter case.
+    pub fn parse(digits: &[u8]) -> Option<Self> {
+        let is_hex = digits.iter().all(u8::is_ascii_hexdigit);
+        str::from_utf8(digits).ok().filter(|_| is_hex)?.parse().ok().map(Sha)
+    }
+
+    pub(super) fn bytes(self) -> [u8; 20] {
+        self.0.bytes()
+    }
+}
+
+impl fmt::Display for Sha {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Script {
+    pub sha: Sha,
+    /// The source without its shebang.
+    pub code: Bytes,
+    /// Whether it may write, if it has a shebang to say so.
+    pub declares_writes: Option<bool>,
+}
+
+/// What a script can set for later ones, as it can in Redis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Settings {
+    /// The 48 bits of `math.random`'s generator.
+    pub(super) random: u64,
+    pub(super) json: JsonOptions,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Settings { random: 0x1234_ABCD_330E, json: JsonOptions::DEFAULT }
+    }
+}
+
+/// The options of a `cjson` module. A switch is 0 for off and 1 for on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct JsonOptions {
+    pub sparse_convert: i32,
+    pub sparse_ratio: i32,
+    pub sparse_safe: i32,
+    pub encode_depth: i32,
+    pub decode_depth: i32,
+    pub precision: i32,
+    pub keep_buffer: i32,
+    /// 2 writes them as null.
+    pub encode_invalid: i32,
+    pub decode_invalid: i32,
+    pub mark_arrays: i32,
+}
+
+impl JsonOptions {
+    pub const DEFAULT: Self = JsonOptions {
+        sparse_convert: 0,
+        sparse_ratio: 2,
+        sparse_safe: 10,
+        encode_depth: 1000,
+        decode_depth: 1000,
+        precision: 14,
+        keep_buffer: 1,
+        encode_invalid: 0,
+        decode_invalid: 1,
+        mark_arrays: 0,
+    };
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Scripts {
+    cache: Rc<BTreeMap<Sha, Script>>,
+    /// The least recently used comes first. States are compared without this order, which shows
+    /// only past [`MAX_EVICTABLE`] scripts and would keep apart most schedules of a race.
+    evictable: Rc<Vec<Sha>>,
+    weight: usize,
+    pub settings: Settings,
+}
+
+impl Scripts {
+    pub fn get(&self, sha: Sha) -> Option<&Script> {
+        self.cache.get(&sha)
+    }
+
+    /// Adds a new script, unless the cache would then weigh more than `quota`.
+    pub fn insert(&mut self, script: Script, is_evictable: bool, quota: usize) -> Result<()> {
+        let weight = |script: &Script| script.code.len() + ENTRY_WEIGHT;
+        let (cache, evictable) = (Rc::make_mut(&mut self.cache), Rc::make_mut(&mut self.evictable));
+        if is_evictable && evictable.len() == MAX_EVICTABLE {
+            self.weight -= cache.remove(&evictable.remove(0)).as_ref().map_or(0, weight);
+        }
+        if self.weight + weight(&script) > quota {
+            return Err(Error::new("ERR redlab has no room for more scripts: use SCRIPT FLUSH"));
+        }
+        self.weight += weight(&script);
+        evictable.extend(is_evictable.then_some(script.sha));
+        cache.insert(script.sha, script);
+        Ok(())
+    }
+
+    /// Puts a script last in line for eviction.
+    pub fn touch(&mut self, sha: Sha) {
+        if let Some(at) = self.evictable.iter().rposition(|&other| other == sha)
+            && at + 1 < self.evictable.len()
+        {
+            Rc::make_mut(&mut self.evictable)[at..].rotate_left(1);
+        }
+    }
+
+    /// Only the generator outlives this: Redis keeps it outside Lua.
+    pub fn flush(&mut self) {
+        let settings = Settings { random: self.settings.random, ..Settings::default() };
+        *self = Scripts { settings, ..Scripts::default() };
+    }
+}
+
+impl PartialEq for Scripts {
+    fn eq(&self, other: &Self) -> bool {
+        self.settings == other.settings && self.cache.keys().eq(other.cache.keys())
+    }
+}
+
+impl Eq for Scripts {}
+
+impl Hash for Scripts {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.settings.random.hash(hasher);
+        self.cache.keys().for_each(|sha| sha.hash(hasher));
+    }
+}
