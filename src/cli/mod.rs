@@ -16,8 +16,10 @@ mod stepper;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
 
+use crate::notation::Canvas;
 use crate::text::Lang;
 use console::Console;
 use output::FormatFlags;
@@ -45,6 +47,8 @@ enum Command {
     Check(check::Args),
     /// Try every interleaving of a few clients and show the shortest that goes wrong
     Race(race::Args),
+    /// Print a script that makes your own shell complete redlab's arguments
+    Completions { shell: clap_complete::Shell },
 }
 
 /// How the program ends. The worst of several is their `max`.
@@ -58,6 +62,11 @@ enum Status {
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
+    if cli.shell.resume.is_some() && cli.command.is_some() {
+        Cli::command()
+            .error(ErrorKind::ArgumentConflict, "--resume is for the shell: give no subcommand")
+            .exit();
+    }
     let console = &mut Console::new(language(cli.lang));
     let output = cli.format.output();
     let status = match &cli.command {
@@ -65,8 +74,16 @@ pub fn main() -> ExitCode {
         Some(Command::Race(args)) => race::run(args, console),
         Some(Command::Run(args)) => run::run(args, output, console),
         Some(Command::Check(args)) => check::run(args, console),
+        Some(Command::Completions { shell }) => completions(*shell, console),
     };
     ExitCode::from(status as u8)
+}
+
+fn completions(shell: clap_complete::Shell, console: &mut Console) -> Status {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "redlab", &mut script);
+    console.put(&script);
+    Status::Held
 }
 
 fn language(flag: Option<String>) -> Lang {

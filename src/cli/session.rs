@@ -1,6 +1,7 @@
 //! A lab joined to the console and the file system: what `run`, a pipe and the shell have in common.
 
 use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use redlab_engine::{Bytes, Error, Reply};
 
@@ -126,6 +127,13 @@ impl<'c> Session<'c> {
         })
     }
 
+    /// Brings a live lab's clock up to date.
+    pub fn tick(&mut self) {
+        if self.lab.is_live() {
+            self.with_sink(|lab, mut sink| lab.tick(wall_time(), &mut sink));
+        }
+    }
+
     fn stream(&mut self, path: &Path) -> Result<(), Text> {
         let unreadable = |error| files::unreadable(path, &error);
         let mut reader = LineReader::new(files::open(path).map_err(unreadable)?);
@@ -134,7 +142,11 @@ impl<'c> Session<'c> {
         while has_more && !self.has_exited && version.is_ok() {
             // The read may wait, and whoever feeds the pipe may be waiting for these replies.
             self.console.flush();
+            let mut has_waited = path == Path::new("-");
             let read = reader.read_some(|line| {
+                if std::mem::take(&mut has_waited) {
+                    self.tick();
+                }
                 number += 1;
                 if number == 1 {
                     version = check_version(line);
@@ -272,4 +284,9 @@ impl<'c> Session<'c> {
             false => format!("{}:{line}", path.display()),
         })
     }
+}
+
+/// In Unix milliseconds.
+pub fn wall_time() -> i64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_millis() as i64)
 }

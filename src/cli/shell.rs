@@ -8,14 +8,14 @@ use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, Instant};
 
 use redlab_engine::State;
 
 use super::console::Console;
 use super::interrupt::{self, INTERRUPTED};
 use super::output::Output;
-use super::session::Session;
+use super::session::{Session, wall_time};
 use super::{Status, files};
 use crate::help;
 use crate::lab::{Echo, Lab};
@@ -34,13 +34,13 @@ const SHORTEST_NAP_MS: i64 = 10;
 pub struct Args {
     /// Bring back the data and clock of the last interactive shell, or with =N of the Nth last
     #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "1")]
-    resume: Option<NonZeroUsize>,
+    pub resume: Option<NonZeroUsize>,
 }
 
 /// `redlab` with no subcommand, on a terminal or a pipe.
 pub fn run(args: &Args, output: Option<Output>, console: &mut Console) -> Status {
     let is_interactive = io::stdin().is_terminal();
-    let mut lab = if is_interactive { Lab::live(wall_time()) } else { Lab::new() }.with_history();
+    let mut lab = Lab::live(wall_time()).with_history();
     if is_interactive {
         greet(console);
     }
@@ -59,7 +59,7 @@ pub fn run(args: &Args, output: Option<Output>, console: &mut Console) -> Status
         return session.status;
     }
     let mut shell = Shell::open(&mut session);
-    (shell.is_live, shell.journal) = (true, journal());
+    shell.journal = journal();
     while let Some(record) = shell.read(&mut session, &Line::default()) {
         shell.run(&mut session, &record);
     }
@@ -95,16 +95,10 @@ fn resume(lab: &mut Lab, nth: NonZeroUsize) -> Result<Text, Text> {
     Ok(text!("Resumed at {time}. Keys: {keys}.", "已恢复到 {time}，共 {keys} 个键。"))
 }
 
-fn wall_time() -> i64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_millis() as i64)
-}
-
 pub struct Shell {
     /// `Unusable` if the terminal failed.
     pub status: Status,
     terminal: Terminal,
-    /// Whether the lab's clock follows the wall clock.
-    is_live: bool,
     journal: Option<Journal>,
     /// Whether any step has been taken. Until then there is nothing worth a journal.
     has_begun: bool,
@@ -116,7 +110,7 @@ pub struct Shell {
 }
 
 impl Shell {
-    /// A shell that leaves the lab's clock alone and keeps no journal.
+    /// A shell that keeps no journal.
     pub fn open(session: &mut Session) -> Self {
         let mut history = None;
         if io::stdin().is_terminal() {
@@ -128,7 +122,6 @@ impl Shell {
         Shell {
             status: Status::Held,
             terminal: Terminal::open(history, session.console.colour),
-            is_live: false,
             journal: None,
             has_begun: false,
             pending: VecDeque::new(),
@@ -141,7 +134,7 @@ impl Shell {
     /// `label` goes in front of the prompt.
     pub fn read(&mut self, session: &mut Session, label: &Line) -> Option<Record> {
         while !session.has_exited {
-            self.tick(session);
+            session.tick();
             let prompt = Prompt::new(label, &session.lab, session.console.lang);
             if let Some(record) = self.pending.pop_front() {
                 if self.echoes && matches!(session.output, Output::Notation(_)) {
@@ -153,7 +146,7 @@ impl Shell {
             INTERRUPTED.store(false, Ordering::Relaxed);
             self.take(session, input);
         }
-        self.tick(session);
+        session.tick();
         self.keep_journal(session);
         None
     }
@@ -200,7 +193,7 @@ impl Shell {
                 input @ (None | Some(Input::Tab(..))) => input,
                 Some(input) => return input,
             };
-            self.tick(session);
+            session.tick();
             if session.lab.wait(session.lab.current()).is_none() {
                 prompt.resume();
             }
@@ -220,7 +213,7 @@ impl Shell {
         let nap = |deadline: i64| (deadline - lab.now()).max(SHORTEST_NAP_MS).unsigned_abs();
         deadlines
             .min()
-            .filter(|_| self.is_live)
+            .filter(|_| lab.is_live())
             .map_or(Duration::MAX, |deadline| Duration::from_millis(nap(deadline)))
     }
 
@@ -254,7 +247,7 @@ impl Shell {
     }
 
     fn cancel_wait(&mut self, session: &mut Session) {
-        self.tick(session);
+        session.tick();
         if session.lab.wait(session.lab.current()).is_some() {
             self.queue(":cancel");
             session.console.note(&text!("The wait is cancelled.", "已取消等待。"));
@@ -263,12 +256,6 @@ impl Shell {
                 "To leave, type exit or press Ctrl-D.",
                 "要退出，请输入 exit 或按 Ctrl-D。"
             ));
-        }
-    }
-
-    fn tick(&mut self, session: &mut Session) {
-        if self.is_live {
-            session.with_sink(|lab, mut sink| lab.tick(wall_time(), &mut sink));
         }
     }
 

@@ -86,6 +86,10 @@ impl Lab {
         lab
     }
 
+    pub fn is_live(&self) -> bool {
+        self.wall.is_some()
+    }
+
     /// A lab that goes on from an engine's state, with new clients.
     pub fn from_state(state: State) -> Self {
         let mut lab = Lab::new();

@@ -144,3 +144,25 @@ fn a_pipe_is_answered_line_by_line_and_may_close_early() {
     let ending = child.wait_with_output().unwrap();
     assert!(ending.status.success() && ending.stderr.is_empty(), "{ending:?}");
 }
+
+#[test]
+fn the_shells_clock_follows_the_wall_clock_on_a_pipe_too() {
+    let desk = Desk::new();
+    let mut command = desk.command(&["--raw"]);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut input, output) = (child.stdin.take().unwrap(), child.stdout.take().unwrap());
+    let mut replies = BufReader::new(output).lines().map(Result::unwrap);
+    let mut ask =
+        |line: &str| writeln!(input, "{line}").ok().and_then(|()| replies.next()).unwrap();
+    ask("SET lease me PX 1");
+    std::thread::sleep(std::time::Duration::from_millis(5));
+    assert_eq!(ask("EXISTS lease"), "0");
+    drop(input);
+    child.wait().unwrap();
+}
+
+#[test]
+fn completions_name_the_subcommands() {
+    assert!(redlab(&["completions", "powershell"], "").exits(0).contains("'race'"));
+    redlab(&["--resume", "race"], "").says("--resume").exits(2);
+}

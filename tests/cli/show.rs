@@ -6,6 +6,7 @@ use crate::support::redlab;
 
 /// What the last line, a `:show`, draws after these commands.
 fn picture(lang: &str, commands: &str, show: &str) -> String {
+    let commands = &format!(":clock freeze\n{commands}");
     let replies = redlab(&["--lang", lang], commands).exits(0).len();
     redlab(&["--lang", lang], format!("{commands}\n{show}")).exits(0)[replies..].to_owned()
 }
