@@ -1,6 +1,7 @@
 //! The redlab program. `docs/architecture.md` says which module may import which.
 
 pub mod cli;
+pub mod course;
 pub mod help;
 pub mod lab;
 pub mod lesson;

@@ -3,6 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 
 use super::Status;
+use crate::course::Paper;
 use crate::notation::Canvas;
 use crate::text;
 use crate::text::{Lang, Line, Style, Text};
@@ -28,6 +29,10 @@ impl Console {
     pub fn width(&self) -> usize {
         terminal_size::terminal_size_of(io::stdout())
             .map_or(PAGE_WIDTH, |(width, _)| width.0.into())
+    }
+
+    pub fn paper(&self) -> Paper {
+        Paper { lang: self.lang, width: self.width() }
     }
 
     /// Writes a line of results.

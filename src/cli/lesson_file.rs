@@ -23,6 +23,11 @@ pub fn names_a_lesson(name: &Path) -> bool {
         || !name.exists() && built_in_ids().iter().any(|id| name == Path::new(id))
 }
 
+/// Whether [`open`] takes the name for a built-in id.
+pub fn is_built_in(name: &Path) -> bool {
+    folder_of(name).is_none() && built_in_ids().iter().any(|id| name == Path::new(id))
+}
+
 pub fn open(name: &Path) -> Result<Lesson, Unopened> {
     if let Some(folder) = folder_of(name) {
         return open_folder(folder);

@@ -2,12 +2,16 @@
 
 mod check;
 mod console;
+mod demo;
 mod events;
 mod files;
 mod interrupt;
+mod learn;
 mod lesson_file;
+mod lessons;
 mod output;
 mod program;
+mod progress_file;
 mod race;
 mod run;
 mod session;
@@ -41,6 +45,12 @@ struct Cli {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    /// Take the course, from where you stopped, or one lesson
+    Learn(learn::Args),
+    /// List the lessons, with your progress
+    Lessons(lessons::Args),
+    /// Play a lesson's walkthrough, a step for each key press
+    Demo(demo::Args),
     /// Run command files, print each command with its reply, and check any => expectations
     Run(run::Args),
     /// Prove lessons, and print only what is wrong with them
@@ -71,6 +81,9 @@ pub fn main() -> ExitCode {
     let output = cli.format.output();
     let status = match &cli.command {
         None => shell::run(&cli.shell, output, console),
+        Some(Command::Learn(args)) => learn::run(args, console),
+        Some(Command::Lessons(args)) => lessons::run(args, console),
+        Some(Command::Demo(args)) => demo::run(args, console),
         Some(Command::Race(args)) => race::run(args, console),
         Some(Command::Run(args)) => run::run(args, output, console),
         Some(Command::Check(args)) => check::run(args, console),

@@ -182,11 +182,8 @@ impl<'c> Session<'c> {
             Request::Save(path) => files::write(path, &self.lab.transcript()?)?,
             Request::Load(path) => self.load(path)?,
             Request::Eval { file, keys, args } => {
-                let count = Bytes::from(keys.len() as i64);
-                let head = ["EVAL".into(), Bytes::new(&files::read(file)?), count];
-                let command = Record::command(record.line, [&head[..], keys, args].concat());
                 // The directive is complete later, and its expectation is this command's.
-                self.accept(Parsed::Begun(&Record { client: record.client.clone(), ..command }));
+                self.accept(Parsed::Begun(&eval_command(record, file, keys, args)?));
             }
             Request::Exit => self.has_exited = true,
             Request::Clear if self.files.is_empty() => self.console.put(b"\x1b[H\x1b[2J"),
@@ -289,4 +286,16 @@ impl<'c> Session<'c> {
 /// In Unix milliseconds.
 pub fn wall_time() -> i64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |time| time.as_millis() as i64)
+}
+
+/// The `EVAL` that an `:eval` directive stands for.
+pub fn eval_command(
+    record: &Record,
+    file: &Path,
+    keys: &[Bytes],
+    args: &[Bytes],
+) -> Result<Record, Text> {
+    let head = ["EVAL".into(), Bytes::new(&files::read(file)?), Bytes::from(keys.len() as i64)];
+    let command = Record::command(record.line, [&head[..], keys, args].concat());
+    Ok(Record { client: record.client.clone(), ..command })
 }

@@ -98,6 +98,8 @@ fn resume(lab: &mut Lab, nth: NonZeroUsize) -> Result<Text, Text> {
 pub struct Shell {
     /// `Unusable` if the terminal failed.
     pub status: Status,
+    /// What Enter alone stands for.
+    pub empty_line: &'static str,
     terminal: Terminal,
     journal: Option<Journal>,
     /// Whether any step has been taken. Until then there is nothing worth a journal.
@@ -121,6 +123,7 @@ impl Shell {
         }
         Shell {
             status: Status::Held,
+            empty_line: "",
             terminal: Terminal::open(history, session.console.colour),
             journal: None,
             has_begun: false,
@@ -219,6 +222,7 @@ impl Shell {
 
     fn take(&mut self, session: &mut Session, input: Input) {
         match input {
+            Input::Entered(text) if text.trim().is_empty() => self.queue(self.empty_line),
             Input::Entered(text) => self.queue(&text),
             Input::Cancelled { had_text: false } => self.cancel_wait(session),
             Input::Cancelled { .. } | Input::Tab(..) => {}

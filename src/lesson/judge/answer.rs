@@ -71,6 +71,10 @@ impl Answer {
         let is_program = text.lines().map(str::trim_start).any(calls_redis);
         Answer { program: is_program.then(|| (text.into(), first_line)), ..self }
     }
+
+    pub fn is_program(&self) -> bool {
+        self.program.is_some()
+    }
 }
 
 fn what_counts(records: impl IntoIterator<Item = Record>) -> Vec<Record> {

@@ -1,5 +1,6 @@
 //! The shell as a person uses it, in a real pseudo-terminal.
 
+mod course;
 mod resume;
 pub mod screen;
 

@@ -24,6 +24,12 @@ pub struct Screen {
 impl Screen {
     /// Starts the program and waits for its first prompt.
     pub fn open(command: std::process::Command) -> Self {
+        let mut screen = Screen::start(command);
+        screen.prompts();
+        screen
+    }
+
+    pub fn start(command: std::process::Command) -> Self {
         let (pty, pts) = pty_process::blocking::open().unwrap();
         pty.resize(pty_process::Size::new(ROWS.get(), COLUMNS.get())).unwrap();
         let child = Command::from(command).env("TERM", "xterm").spawn(pts).unwrap();
@@ -35,10 +41,7 @@ impl Screen {
                 let _ = sender.send(buffer[..len].to_vec());
             }
         });
-        let mut screen =
-            Screen { child, pty, output, emulator: vt100::Parser::new(ROWS, COLUMNS, 0) };
-        screen.prompts();
-        screen
+        Screen { child, pty, output, emulator: vt100::Parser::new(ROWS, COLUMNS, 0) }
     }
 
     pub fn press(&mut self, keys: &str) -> &mut Self {

@@ -1,0 +1,77 @@
+//! The progress log on disk, and the names that lessons have in it.
+
+use std::fs::{self, OpenOptions};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use super::console::Console;
+use super::{files, lesson_file};
+use crate::course::{Entry, Progress};
+use crate::lesson::Lesson;
+use crate::text;
+use crate::text::Text;
+
+fn path() -> Option<PathBuf> {
+    Some(files::home()?.join("progress.jsonl"))
+}
+
+/// The progress so far, and where and why some of it could not be read.
+pub fn read() -> (Progress, Option<(String, Text)>) {
+    let Some(path) = path().filter(|path| path.exists()) else { return Default::default() };
+    match files::read(&path).map(|log| Progress::read(&log)) {
+        Ok((progress, fault)) => {
+            (progress, fault.map(|(line, cause)| (format!("{}:{line}", path.display()), cause)))
+        }
+        Err(cause) => (Progress::default(), Some(("redlab".into(), cause))),
+    }
+}
+
+pub fn read_or_complain(console: &mut Console) -> Progress {
+    let (progress, fault) = read();
+    fault.iter().for_each(|(place, cause)| console.complain(place, cause));
+    progress
+}
+
+pub fn append(lesson: &str, entry: Entry) -> Result<(), Text> {
+    let path = path().ok_or_else(|| {
+        text!("there is no data folder: set REDLAB_HOME", "找不到数据文件夹：请设置 REDLAB_HOME")
+    })?;
+    append_line(&path, entry.line(lesson)).map_err(|error| {
+        let path = path.display();
+        text!("cannot write {path}: {error}", "无法写入 {path}：{error}")
+    })
+}
+
+fn append_line(path: &Path, mut line: String) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let mut file = OpenOptions::new().read(true).append(true).create(true).open(path)?;
+    // A line that a kill cut short must not swallow this one.
+    let mut last = [b'\n'];
+    if file.seek(SeekFrom::End(-1)).is_ok() {
+        file.read_exact(&mut last)?;
+    }
+    if last != [b'\n'] {
+        line.insert(0, '\n');
+    }
+    // One write in append mode lands whole at the end, whoever else is writing.
+    file.write_all(line.as_bytes())
+}
+
+/// Opens a LESSON argument. Its name in the log is its id if it is built in, and else its absolute
+/// path, so no teacher's lesson shares progress with another.
+pub fn open_argument(argument: &Path, console: &mut Console) -> Option<(String, Lesson)> {
+    let lesson = lesson_file::open_or_complain(argument, console)?;
+    if lesson_file::is_built_in(argument) {
+        return Some((lesson.id.clone(), lesson));
+    }
+    let path = fs::canonicalize(&lesson.file).unwrap_or_else(|_| lesson.file.clone().into());
+    Some((path.display().to_string(), lesson))
+}
+
+/// The lesson that has this name in the log, if it is still there.
+pub fn open_logged(name: &str) -> Option<Lesson> {
+    match Lesson::built_in(name) {
+        Some(lesson) => lesson.ok(),
+        None => lesson_file::open(Path::new(name)).ok(),
+    }
+}

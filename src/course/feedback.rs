@@ -1,0 +1,82 @@
+//! What a student is told about an answer.
+
+use super::page::spelling;
+use super::paper::{self, Paper};
+use crate::lesson::{Failure, Grade};
+use crate::notation::Record;
+use crate::text;
+use crate::text::{Line, Style, Text};
+
+/// A set-up with more lines than this is no help to read.
+const MAX_SET_UP_LINES: usize = 8;
+const INDENT: &str = "       ";
+
+/// The lines that were judged, numbered as the failures name them.
+pub(super) fn listing(records: &[Record]) -> Vec<Line> {
+    let numbered = |(number, record): (usize, &Record)| {
+        paper::commands(&Line::new(Style::Faint, format!("{number:>5}  ")), &spelling(record))
+    };
+    (1..).zip(records).map(numbered).collect()
+}
+
+/// Every check, and the first failure in full: later ones often follow from it.
+pub(super) fn checks(grade: &Grade, paper: Paper) -> Vec<Line> {
+    let (mut lines, mut is_explained) = (vec![Line::default()], false);
+    for check in &grade.checks {
+        let (style, mark) = match check.passed() {
+            true => (Style::Good, text!("  ok   ", " 通过  ")),
+            false => (Style::Bad, text!("  no   ", " 未过  ")),
+        };
+        let title = check.title.get(paper.lang);
+        lines.push(Line::new(style, mark.get(paper.lang)).then(Style::Plain, title));
+        if let Some(failure) = check.failure.as_ref().filter(|_| !is_explained) {
+            lines.extend(explain(failure, paper));
+            is_explained = true;
+        }
+    }
+    lines
+        .extend(grade.trouble.iter().flat_map(|trouble| paper.say(Style::Bad, &trouble.message())));
+    lines
+}
+
+fn explain(failure: &Failure, paper: Paper) -> Vec<Line> {
+    let message = failure.message();
+    let timeline = failure.seen.get(paper.lang).lines().skip(1).collect::<Vec<_>>();
+    // A race's timeline is laid out already.
+    let set = |line: &str| match failure.schedule.is_some() && timeline.contains(&line) {
+        true => vec![Line::plain(line)],
+        false => paper.indented(Style::Plain, &Text::same(line), INDENT),
+    };
+    let mut lines: Vec<_> = message.get(paper.lang).lines().flat_map(set).collect();
+    if !failure.is_first_set_up {
+        let (set_up, count) = (&failure.set_up, failure.set_up.lines().count());
+        let other = text!(
+            "Your answer is also tried on other data than you see here",
+            "除了眼前的数据，你的答案还会在别的数据上运行"
+        );
+        let note = match count {
+            0 => {
+                text!("{other}. This time there were no keys.", "{other}。这一次没有任何键。"; other)
+            }
+            1..=MAX_SET_UP_LINES => text!("{other}. This time:", "{other}。这一次是："; other),
+            _ => text!("{other}.", "{other}。"; other),
+        };
+        lines.extend(paper.indented(Style::Faint, &note, INDENT));
+        if (1..=MAX_SET_UP_LINES).contains(&count) {
+            lines.push(paper::commands(&Line::plain(format!("{INDENT}  ")), set_up));
+        }
+    }
+    lines
+}
+
+/// One line, for an answer that is still being typed.
+pub(super) fn so_far(grade: &Grade, paper: Paper) -> Vec<Line> {
+    let Some((check, _)) = grade.failures().next() else { return Vec::new() };
+    let title = &check.title;
+    let note = text!(
+        "Still to do: {title}. Go on, or :check for details.",
+        "还差：{title}。请继续，或用 :check 查看详情。";
+        title
+    );
+    paper.indented(Style::Faint, &note, "")
+}

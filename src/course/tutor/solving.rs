@@ -1,0 +1,261 @@
+//! An exercise: every line is judged as it is typed, and help comes when it is asked for.
+
+use std::collections::VecDeque;
+
+use super::{Desk, Doing, Tutor, remark};
+use crate::course::attempt::{Attempt, Effort, is_program, name};
+use crate::course::progress::Entry;
+use crate::course::rail::Rail;
+use crate::course::{feedback, paper};
+use crate::lab::Lab;
+use crate::lesson::{Answer, Exercise, Grade};
+use crate::notation::{Action, Directive, LessonRequest, Record, parse};
+use crate::text::{Line, Style, Text};
+use crate::{text, view};
+
+impl<'a> Tutor<'a> {
+    pub(super) fn begin_exercise(&mut self, exercise: &'a Exercise, desk: &mut impl Desk) {
+        let (attempt, paper) = (Attempt::new(self.judge, exercise), desk.paper());
+        let lab = attempt.set_up();
+        let db = lab.db(lab.current());
+        if !lab.state().db(db).is_empty() {
+            desk.show(
+                [vec![Line::default()], view::show(lab.state(), db, None, paper.lang)].concat(),
+            );
+        }
+        let how = match attempt.wants_a_program() {
+            _ if self.standing.has_passed(exercise) => text!(
+                "You have passed this one. Answer it again, or go on with :next.",
+                "这道题你已经通过了。可以再做一遍，也可以用 :next 继续。"
+            ),
+            true => how_to_load(),
+            false => text!(
+                "Type your answer. Stuck? :hint, :check, :solution, :reset, or :next to skip.",
+                "请输入答案。卡住了？:hint 提示，:check 检查，:solution 答案，:reset 重来，:next 跳过。"
+            ),
+        };
+        desk.show([paper.say(Style::Warning, &how), vec![Line::default()]].concat());
+        self.lend(lab, desk);
+        self.doing = Doing::Solving(attempt);
+    }
+
+    pub(super) fn take_answer(
+        &mut self,
+        record: &Record,
+        request: Option<LessonRequest>,
+        desk: &mut impl Desk,
+    ) {
+        let Doing::Solving(attempt) = &mut self.doing else { return };
+        let is_flush = matches!(name(record), Some("FLUSHALL" | "FLUSHDB"));
+        if is_flush || matches!(record.action, Action::Directive(Directive::Reset(_))) {
+            self.start_over(desk);
+            return remark(
+                desk,
+                &text!("The exercise's data is as it was at the start.", "练习的数据已恢复原样。"),
+            );
+        }
+        match request {
+            Some(LessonRequest::Hint) => return hint(attempt, desk),
+            Some(_) => return self.check(desk),
+            None if attempt.is_race() && is_program(&String::from_utf8_lossy(&record.source)) => {
+                return remark(desk, &how_to_load());
+            }
+            None => {}
+        }
+        if !run(attempt, record, desk) || is_in_transaction(desk.lab()) || self.pass_if_right(desk)
+        {
+            return;
+        }
+        let Doing::Solving(attempt) = &self.doing else { return };
+        match attempt.effort() {
+            Effort::LookingAround => {}
+            Effort::UnderWay => desk.show(feedback::so_far(&attempt.so_far(), desk.paper())),
+            Effort::Whole => self.comment(desk),
+        }
+    }
+
+    /// Whether an exercise is waiting for its answer.
+    pub fn is_solving(&self) -> bool {
+        matches!(self.doing, Doing::Solving(_))
+    }
+
+    /// Takes a file as the whole answer to the exercise in hand: commands, or a Rhai program.
+    pub fn take_file(&mut self, source: &[u8], desk: &mut impl Desk) {
+        self.start_over(desk);
+        let Doing::Solving(attempt) = &mut self.doing else { return };
+        let text = String::from_utf8_lossy(source);
+        if !is_program(&text) {
+            attempt.typed = parse(source);
+            attempt.typed.retain(|record| record.action != Action::Delivery);
+            let (records, grade) = (attempt.typed.clone(), attempt.grade(0));
+            let (lab, answer) = (replay(attempt.set_up(), &records, desk), attempt.text(0));
+            self.lend(lab, desk);
+            if grade.passed() { self.pass(&grade, answer, desk) } else { self.comment(desk) }
+        } else if attempt.is_race() {
+            match self.judge.grade(attempt.exercise, &Answer::parse(source)) {
+                grade if grade.passed() => self.pass(&grade, text.into_owned(), desk),
+                grade => {
+                    desk.show(feedback::checks(&grade, desk.paper()));
+                    let again = text!(
+                        "Change the file, and :load it again.",
+                        "请修改文件，再 :load 一次。"
+                    );
+                    desk.show(desk.paper().say(Style::Warning, &again));
+                }
+            }
+        } else {
+            remark(
+                desk,
+                &text!(
+                    "This exercise takes commands, not a program.",
+                    "这道题要的是命令，不是程序。"
+                ),
+            );
+        }
+        self.flow(desk);
+    }
+
+    pub(super) fn solution(&self, desk: &mut impl Desk) {
+        let Some(sample) = self.exercise().and_then(|exercise| exercise.solutions.first()) else {
+            return remark(
+                desk,
+                &text!("This copy of the lesson has no solutions.", "这份课程不含参考答案。"),
+            );
+        };
+        let is_commands = !is_program(&sample.source);
+        let title = match is_commands {
+            _ if !self.is_solving() => text!("One solution:", "参考答案："),
+            true => text!("One solution. Type it to pass:", "参考答案如下，亲手输入一遍即可通过："),
+            false => text!(
+                "One solution. :load it from a file to pass:",
+                "参考答案如下，存入文件再 :load 即可通过："
+            ),
+        };
+        desk.show(desk.paper().indented(Style::Heading, &title, ""));
+        desk.show(paper::code(&sample.source, is_commands));
+    }
+
+    fn start_over(&mut self, desk: &mut impl Desk) {
+        let Doing::Solving(attempt) = &mut self.doing else { return };
+        attempt.truncate(0);
+        let lab = attempt.set_up();
+        self.lend(lab, desk);
+    }
+
+    fn check(&mut self, desk: &mut impl Desk) {
+        if !self.pass_if_right(desk) {
+            self.comment(desk);
+        }
+    }
+
+    fn pass_if_right(&mut self, desk: &mut impl Desk) -> bool {
+        let Doing::Solving(attempt) = &self.doing else { return false };
+        let Some(start) = attempt.right_answer() else { return false };
+        let (grade, answer) = (attempt.grade(start), attempt.text(start));
+        if attempt.is_spoilt_before(start) && !attempt.is_race() {
+            let note = text!(
+                "Your earlier tries do not count. On the data as it was, your answer runs like this:",
+                "之前的尝试不算数。在原始数据上，你的答案是这样运行的："
+            );
+            desk.show(desk.paper().say(Style::Faint, &note));
+            let lab = replay(attempt.set_up(), &attempt.typed[start..], desk);
+            self.lend(lab, desk);
+        }
+        self.pass(&grade, answer, desk);
+        true
+    }
+
+    fn pass(&mut self, grade: &Grade, answer: String, desk: &mut impl Desk) {
+        let Some(exercise) = self.exercise() else { return };
+        self.keep(Entry::Passed { exercise: exercise.id.clone(), answer }, desk);
+        let (done, count) = self.standing.score(self.lesson);
+        let praise = text!(
+            "Passed! Exercises done: {done} of {count}.",
+            "通过！已完成 {done}/{count} 道练习。"
+        );
+        desk.show(feedback::checks(grade, desk.paper()));
+        desk.show(desk.paper().say(Style::Good, &praise));
+        self.doing = Doing::Waiting(VecDeque::new());
+    }
+
+    /// Says what is wrong with the latest try.
+    fn comment(&mut self, desk: &mut impl Desk) {
+        let (Doing::Solving(attempt), paper) = (&mut self.doing, desk.paper()) else { return };
+        let (start, grade) = attempt.latest_try();
+        let (title, advice) = match &attempt.typed[start..] {
+            [] => (text!("No answer yet. The checks:", "还没有输入答案。检查项如下："), None),
+            _ => (
+                text!("Not yet. Your answer so far:", "还没通过。你目前的答案："),
+                Some(text!(
+                    "Add to it, or just type a new answer: earlier tries do not count against you. :undo takes back a line, :reset restores the data, :hint helps.",
+                    "可以接着写，也可以直接输入新的答案，之前的尝试不会影响判定。:undo 撤销一行，:reset 恢复数据，:hint 查看提示。"
+                )),
+            ),
+        };
+        desk.show(paper.say(Style::Warning, &title));
+        desk.show(feedback::listing(&attempt.typed[start..]));
+        desk.show(feedback::checks(&grade, paper));
+        desk.show(advice.iter().flat_map(|advice| paper.say(Style::Faint, advice)).collect());
+    }
+}
+
+/// Runs a line, and says whether it became part of the attempt.
+fn run(attempt: &mut Attempt, record: &Record, desk: &mut impl Desk) -> bool {
+    let mark = desk.lab().mark();
+    desk.run(record);
+    let moved = desk.lab().mark().cmp(&mark);
+    if moved.is_lt() {
+        attempt.truncate(attempt.typed.len().saturating_sub(1));
+    } else if moved.is_gt() {
+        attempt.typed.push(record.clone());
+        if !attempt.exercise.allowed.admits(&record.action) {
+            let note = text!(
+                "(Fine for trying things out, but this exercise is judged without that line.)",
+                "（可以用来做试验，不过这道题判定时会略过这一行。）"
+            );
+            remark(desk, &note);
+        }
+    }
+    moved.is_gt()
+}
+
+/// Shows lines running in a lab, and returns it.
+fn replay(lab: Lab, records: &[Record], desk: &mut impl Desk) -> Lab {
+    let mut rail = Rail { lines: records.iter().collect(), at: 0, lab: lab.with_history() };
+    records.iter().for_each(|_| desk.show(rail.type_next(desk.paper().lang)));
+    rail.lab.fork()
+}
+
+fn hint(attempt: &mut Attempt, desk: &mut impl Desk) {
+    let (hints, paper) = (&attempt.exercise.hints, desk.paper());
+    let Some(hint) = hints.get(attempt.hints_given) else {
+        attempt.hints_given = 0;
+        return remark(
+            desk,
+            &text!(
+                "No more hints. :solution shows an answer.",
+                "没有更多提示了。:solution 可以查看参考答案。"
+            ),
+        );
+    };
+    attempt.hints_given += 1;
+    let (nth, count) = (attempt.hints_given, hints.len());
+    desk.show(paper.indented(
+        Style::Heading,
+        &text!("Hint {nth} of {count}", "提示 {nth}/{count}"),
+        "",
+    ));
+    desk.show(paper.markdown(hint).into_iter().skip(1).collect());
+}
+
+fn is_in_transaction(lab: &Lab) -> bool {
+    let mut connections = lab.clients().filter_map(|client| lab.state().client(lab.id(client)?));
+    connections.any(|connection| connection.in_transaction())
+}
+
+fn how_to_load() -> Text {
+    text!(
+        "Write your program in a file, with any editor, and hand it in with :load answer.rhai. Stuck? :hint, :solution, or :next to skip.",
+        "请用任意编辑器把程序写进文件，再用 :load answer.rhai 提交。卡住了？:hint 提示，:solution 答案，:next 跳过。"
+    )
+}

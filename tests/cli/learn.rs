@@ -1,0 +1,268 @@
+//! `learn`, `lessons` and `demo` on piped input.
+
+use std::fs;
+
+use redlab::lesson::{Action, Answer, Lesson, Section, built_in_ids};
+use redlab::notation::{self, Record};
+use serde_json::Value;
+
+use crate::support::Desk;
+
+pub const LESSON: &str = r#"---
+format: 1
+---
+# Week 1
+
+## Locks
+
+Take it.
+
+```redis
+alice> SET lock a NX EX 10 => "OK"
+:sleep 4s
+bob> TTL lock => "(integer) 6"
+```
+
+## Count a like
+
+Add 1 to `likes`.
+
+```rhai exercise id=like
+let before = between(10, 900);
+redis("SET", "likes", before);
+```
+
+```rhai checks
+check("added", "likes has grown by 1", holds("likes", before + 1)).why("Others have liked it too.");
+```
+
+```redis solution
+INCR likes
+```
+
+### Hint
+
+First hint.
+
+### Hint
+
+Second hint.
+
+## Number an order
+
+Take a number from `orders`.
+
+```rhai race id=order
+redis("SET", "orders", 41);
+clients(["alice", "bob"], |me| { note("numbers", number(answer())); });
+at_end("unique", "the orders get 42 and 43", |w| 42 in w.notes("numbers") && 43 in w.notes("numbers"));
+explore(#{});
+```
+
+```redis solution
+INCR orders
+```
+"#;
+
+const STEP: &str = "alice> SET lock a NX EX 10\n:sleep 4s\nbob> TTL lock\n";
+
+pub fn desk() -> Desk {
+    let desk = Desk::new();
+    desk.write("week.md", LESSON);
+    desk
+}
+
+fn learn(desk: &Desk, input: &str) -> String {
+    desk.redlab(&["learn", "week.md"], input).exits(0).to_owned()
+}
+
+fn listed(desk: &Desk) -> Vec<Value> {
+    serde_json::from_str(desk.redlab(&["lessons", "--json"], "").exits(0)).unwrap()
+}
+
+/// The exercises done in the lesson that is listed last: the teacher's.
+fn done(desk: &Desk) -> u64 {
+    listed(desk).last().unwrap()["done"].as_u64().unwrap()
+}
+
+#[track_caller]
+fn shows(output: &str, pieces: &[&str]) {
+    pieces.iter().fold(output, |rest, piece| {
+        rest.split_once(piece).unwrap_or_else(|| panic!("no {piece:?} in its place:\n{output}")).1
+    });
+}
+
+fn typed(record: &Record) -> String {
+    let prompt = record.client.as_ref().map_or(String::new(), |name| format!("{name}> "));
+    let source = String::from_utf8_lossy(&record.source);
+    match record.action {
+        notation::Action::Delivery => String::new(),
+        notation::Action::Command { repeat } => format!("{prompt}{repeat} {source}\n"),
+        _ => format!("{source}\n"),
+    }
+}
+
+/// What a student types who gets everything right.
+fn play(section: &Section, desk: &Desk) -> String {
+    match section {
+        Section::Walkthrough { steps, .. } => {
+            let lines = steps.iter().flat_map(|step| match &step.action {
+                Action::Type(records) => records.as_slice(),
+                _ => &[],
+            });
+            lines.map(typed).collect()
+        }
+        Section::Exercise(exercise) => {
+            let source = &exercise.solutions[0].source;
+            if !Answer::parse(source.as_bytes()).is_program() {
+                return format!("{}\n", source.trim_end());
+            }
+            let file = format!("{}-{}.rhai", exercise.id, exercise.line);
+            desk.write(&file, source);
+            format!(":load {file}\n")
+        }
+    }
+}
+
+#[test]
+fn the_whole_course_can_be_typed_through_and_handed_in() {
+    let (desk, mut input) = (Desk::new(), String::new());
+    for id in built_in_ids() {
+        let lesson = Lesson::built_in(id).unwrap().unwrap();
+        input.extend(lesson.sections.iter().map(|section| play(section, &desk)));
+        input += &format!(":save {id}.redis\n:next\n");
+    }
+    let output = desk.redlab(&["learn"], input).exits(0).to_owned();
+    for row in listed(&desk) {
+        assert_eq!(row["done"], row["exercises"], "{row}");
+    }
+    shows(&output, &["You have finished the whole course"]);
+    assert!(!output.contains("Not yet"), "a solution was criticised while it was being typed");
+    assert!(!desk.redlab(&["learn"], "").exits(0).contains("Type:"));
+}
+
+#[test]
+fn wandering_off_does_not_change_the_later_replies() {
+    let input =
+        "alice> SET lock a NX EX 10\nDEL lock\n:sleep 1h\n:sleep 4s\nMULTI\nbob> TTL lock\n";
+    let wanted = ["DEL lock", "Next: :sleep 4s", "changes are undone", "(integer) 6", "Exercise:"];
+    shows(&learn(&desk(), input), &wanted);
+}
+
+#[test]
+fn any_spelling_of_a_step_counts_and_another_command_does_not() {
+    let input = "\u{feff}set \"lock\" 'a' px 10000 nx\r\n:sleep 4000ms\r\nttl\u{3000}lock\r\n";
+    shows(&learn(&desk(), input), &["(sent as alice)", "(integer) 6", "Exercise:"]);
+    for other in [
+        "SET lock A NX EX 10",
+        "SET lock a NX EX 11",
+        "bob> SET lock a NX EX 10",
+        "SET lock a EX 10",
+    ] {
+        shows(&learn(&desk(), other), &[other, "Next: alice> SET lock a NX EX 10"]);
+    }
+}
+
+#[test]
+fn undo_reset_back_and_next_move_through_a_step() {
+    let input =
+        "SET lock a NX EX 10\n:undo\n:next\n:back\nSET lock a NX EX 10\n:reset\nEXISTS lock\n";
+    let wanted = [
+        ":undo",
+        "Next: alice> SET",
+        "(integer) 6",
+        "Exercise:",
+        "Take it.",
+        ":reset",
+        "(integer) 0",
+    ];
+    shows(&learn(&desk(), input), &wanted);
+}
+
+#[test]
+fn a_wrong_answer_is_explained_and_does_not_spoil_the_right_one() {
+    let desk = desk();
+    let output = learn(&desk, &format!("{STEP}SET likes x\nINCR likes\n:save out.redis"));
+    shows(
+        &output,
+        &["Not yet", "wanted:", "seen:", "why: Others", "earlier tries do not count", "Passed!"],
+    );
+    let saved = fs::read_to_string(desk.path("out.redis")).unwrap();
+    assert!(saved.ends_with("# exercise: like\nINCR likes => ...\n"), "{saved}");
+}
+
+#[test]
+fn looking_around_is_not_criticised_and_what_was_seen_cannot_be_hard_coded() {
+    let desk = desk();
+    let output = learn(&desk, ":next\nGET likes\nKEYS *\n:show\nINCRR likes\n");
+    assert!(!output.contains("Not yet") && !output.contains("Still to do"), "{output}");
+    let seen: u32 =
+        output.split("=> \"").find_map(|rest| rest.split('"').next()?.parse().ok()).unwrap();
+    shows(&learn(&desk, &format!("SET likes {}", seen + 1)), &["Not yet", "other data"]);
+    assert_eq!(done(&desk), 0);
+}
+
+#[test]
+fn hints_come_one_at_a_time_and_the_solution_is_not_a_pass() {
+    let desk = desk();
+    let output = learn(&desk, ":next\n:hint\n:hint\n:hint\n:solution\n:check\n");
+    shows(
+        &output,
+        &["First hint", ":hint", "Second hint", "No more", "INCR likes", "No answer yet"],
+    );
+    assert_eq!(done(&desk), 0);
+}
+
+#[test]
+fn a_race_takes_commands_or_a_program() {
+    let desk = desk();
+    desk.write(
+        "lost.rhai",
+        "let n = number(redis(\"GET\", \"orders\")) + 1;\nredis(\"SET\", \"orders\", n);\nn",
+    );
+    desk.write("safe.rhai", "redis(\"INCR\", \"orders\")");
+    let output =
+        learn(&desk, ":next\n:next\n:load lost.rhai\n:load safe.rhai\n:back\nINCR orders\n");
+    shows(&output, &["GET orders", ":load it again", "Passed!", "1 of 2", "Passed!"]);
+}
+
+#[test]
+fn learn_resumes_and_a_teachers_lesson_has_progress_of_its_own() {
+    let desk = Desk::new();
+    desk.write("locks.md", LESSON).write("other/locks.md", LESSON);
+    desk.redlab(&["learn", "locks.md"], ":next\nINCR likes\n").exits(0);
+    let resumed = desk.redlab(&["learn"], "").exits(0).to_owned();
+    assert!(resumed.contains("Number an order") && !resumed.contains("Count a like"), "{resumed}");
+    shows(desk.redlab(&["learn", "other/locks.md"], "").exits(0), &["Take it."]);
+    assert_eq!(listed(&desk).iter().filter(|row| row["done"] != 0).count(), 1);
+    assert!(listed(&desk).iter().any(|row| row["id"] == "locks" && row["done"] == 0));
+}
+
+#[test]
+fn damaged_or_newer_progress_is_reported_and_kept() {
+    for (log, cause) in [("{\"format\":1,\"les", "damaged"), ("{\"format\":9}\n", "newer redlab")] {
+        let desk = desk();
+        desk.write("home/progress.jsonl", log);
+        desk.redlab(&["learn", "week.md"], ":next\nINCR likes")
+            .says("progress.jsonl:1")
+            .says(cause);
+        assert!(fs::read_to_string(desk.path("home/progress.jsonl")).unwrap().starts_with(log));
+        assert_eq!(done(&desk), 1);
+    }
+}
+
+#[test]
+fn a_demo_plays_straight_through_with_the_clock_and_the_keys() {
+    let output = desk().redlab(&["demo", "week.md"], "").exits(0).to_owned();
+    let wanted = [
+        "alice> SET",
+        "+ \"lock\" = \"a\"  expires in 10s",
+        "00:00:04Z",
+        "bob> TTL",
+        "(integer) 6",
+    ];
+    shows(&output, &wanted);
+    assert!(!output.contains("likes"));
+    shows(desk().redlab(&["demo", "locks", "--lang", "zh"], "").exits(0), &["分布式锁", "崩溃"]);
+    desk().redlab(&["demo", "nothing"], "").says("there is no lesson").exits(2);
+}
