@@ -89,7 +89,7 @@ impl Model {
 
     pub fn spent(&self) -> Budget {
         let (server, places) = (&self.server, &self.places);
-        Budget { bytes: server.bytes + places.bytes(), work: server.work + places.work() }
+        Budget { bytes: server.bytes + places.bytes(), work: server.work.get() + places.work() }
     }
 
     /// Ends a long run of moves within one node. Moves that are known already cost nothing, so

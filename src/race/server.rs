@@ -1,5 +1,6 @@
 //! The engine's states and the ledger's, numbered, with each change between them worked out once.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use redlab_engine::{ClientId, Engine, Limits, Reply, State};
@@ -14,6 +15,8 @@ const STATE_BYTES: usize = 2560;
 const EFFECT_BYTES: usize = 128;
 /// The work of copying a state, running a command on it and hashing the result.
 const EFFECT_WORK: u64 = 100;
+/// The work of the few hundred steps that a script takes between two calls of the engine's hook.
+const SCRIPT_WORK: u64 = 50;
 
 /// Every state is kept, so each must be small.
 pub fn limits() -> Limits {
@@ -45,7 +48,9 @@ pub struct Server {
     ledgers: Pool<Rc<Ledger>>,
     entries: Map<(Id, Cause), (Id, Id)>,
     pub bytes: usize,
-    pub work: u64,
+    pub work: Rc<Cell<u64>>,
+    /// A script passed the limits, and so got a reply that Redis would not give.
+    pub has_stopped_script: bool,
 }
 
 impl Server {
@@ -53,6 +58,12 @@ impl Server {
     pub fn new(start: &State, clients: usize) -> Self {
         let mut engine = Engine::new(0, 0).with_limits(limits());
         engine.restore(start.clone());
+        let work = Rc::new(Cell::new(0));
+        let meter = work.clone();
+        engine.set_interrupt(move |_| {
+            meter.update(|work| work + SCRIPT_WORK);
+            false
+        });
         Server {
             connections: (0..clients).map(|_| engine.connect()).collect(),
             states: [Rc::new(engine.state().clone())].into_iter().collect(),
@@ -61,7 +72,8 @@ impl Server {
             ledgers: [Rc::default()].into_iter().collect(),
             entries: Map::default(),
             bytes: 0,
-            work: 0,
+            work,
+            has_stopped_script: false,
         }
     }
 
@@ -105,7 +117,8 @@ impl Server {
         let size = self.engine.state().used_memory();
         let (state, is_new) = self.states.insert_full(Rc::new(self.engine.state().clone()));
         self.bytes += EFFECT_BYTES + if is_new { STATE_BYTES + size } else { 0 };
-        self.work += EFFECT_WORK + size as u64 / 64;
+        self.work.update(|work| work + EFFECT_WORK + size as u64 / 64);
+        self.has_stopped_script |= self.engine.script_stop().is_some();
         Effect {
             state: state as Id,
             reply: reply.map(|reply| places.number_reply(reply)),
@@ -129,7 +142,7 @@ impl Server {
         let size = changed.weight();
         let (changed, is_new) = self.ledgers.insert_full(Rc::new(changed));
         self.bytes += EFFECT_BYTES + if is_new { size } else { 0 };
-        self.work += size as u64 / 64;
+        self.work.update(|work| work + size as u64 / 64);
         let entry = (changed as Id, places.number_reply(reply));
         self.entries.insert((ledger, cause), entry);
         entry

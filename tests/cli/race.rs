@@ -201,7 +201,7 @@ fn ctrl_c_ends_a_search_with_the_verdicts_so_far() {
 
     let desk = Desk::new();
     let mut command = desk.write("mine.rhai", BOUNDLESS).command(&["race", "mine.rhai"]);
-    let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     let mut stdout = BufReader::new(child.stdout.take().unwrap());
     // The title is printed once Ctrl-C is being listened for.
     stdout.read_line(&mut String::new()).unwrap();

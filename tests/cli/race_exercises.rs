@@ -102,8 +102,8 @@ fn an_answer_that_cannot_be_explored_to_its_end_fails_the_same_way_each_time() {
 fn a_costly_answer_is_stopped_by_its_budget() {
     let many_deadlines =
         r#"EVAL "for i = 1, 4000 do redis.call('SET', 'k' .. i, 1, 'PX', i) end" 0"#;
-    let slow_script = r#"150 EVAL "for i = 1, 3e6 do end return redis.call('INCR', 'n')" 0"#;
-    for costly in [many_deadlines, slow_script] {
+    let slow_script = r#"150 EVAL "for i = 1, 5e5 do end return redis.call('INCR', 'n')" 0"#;
+    for costly in [many_deadlines, slow_script, r#"EVAL "while true do end" 0"#] {
         let grade = grade(&locks(), "explored-release", &format!("{costly}\nDELEX lock IFEQ $me"));
         assert_eq!((grade.score, &grade.trouble), (0, &Some(Trouble::Undecided)), "{costly}");
     }
