@@ -9,6 +9,7 @@ pub mod notation;
 pub mod race;
 pub mod resp;
 pub mod sandbox;
+pub mod server;
 pub mod shell;
 pub mod text;
 pub mod view;

@@ -30,13 +30,18 @@ impl<'a> Args<'a> {
         &self.typed[0]
     }
 
+    /// The first word of the command's name.
+    pub fn parent(&self) -> &'static str {
+        self.command.split(' ').next().unwrap_or_default()
+    }
+
     pub fn arity_error(&self) -> Error {
         Error::arity(self.command)
     }
 
     /// What XINFO and the like say of arguments that fit no form of a subcommand.
     pub fn subcommand_error(&self) -> Error {
-        let parent = self.command.split(' ').next().unwrap_or_default();
+        let parent = self.parent();
         let before = "ERR unknown subcommand or wrong number of arguments for '";
         Error::quoting(before, &self.typed[1], &format!("'. Try {parent} HELP."))
     }

@@ -1,6 +1,7 @@
 //! What the engine remembers of each connection: its database, transaction, watches and wait.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use crate::bytes::Bytes;
 use crate::error::{Error, Result};
@@ -12,6 +13,20 @@ use crate::value::Kind;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ClientId(pub u64);
 
+impl From<ClientId> for Reply {
+    fn from(id: ClientId) -> Self {
+        Reply::Integer(id.0.cast_signed())
+    }
+}
+
+/// What a client may say of itself.
+#[derive(Clone, Copy)]
+pub(crate) enum Label {
+    Name,
+    Library,
+    LibraryVersion,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Client {
     pub(crate) db: usize,
@@ -20,6 +35,7 @@ pub struct Client {
     /// A flag, not a version number for each key, so that equal situations make equal states.
     pub(crate) watch_broken: bool,
     pub(crate) speaks_resp3: bool,
+    labels: Option<Rc<[Bytes; 3]>>,
 }
 
 impl Client {
@@ -29,6 +45,23 @@ impl Client {
 
     pub fn speaks_resp3(&self) -> bool {
         self.speaks_resp3
+    }
+
+    pub(crate) fn protocol(&self) -> i64 {
+        2 + i64::from(self.speaks_resp3)
+    }
+
+    pub(crate) fn label(&self, label: Label) -> Bytes {
+        self.labels.as_ref().map_or(Bytes::EMPTY, |labels| labels[label as usize].clone())
+    }
+
+    pub(crate) fn set_label(&mut self, label: Label, text: &Bytes) {
+        Rc::make_mut(self.labels.get_or_insert_default())[label as usize] = text.clone();
+        self.labels.take_if(|labels| labels.iter().all(|text| text.is_empty()));
+    }
+
+    pub(crate) fn watch_count(&self) -> usize {
+        self.watched.len()
     }
 
     pub fn in_transaction(&self) -> bool {
@@ -128,6 +161,10 @@ impl Clients {
     #[inline]
     pub fn only_listens(&self, id: ClientId) -> bool {
         self.subscriptions.has_any(id) && self.get(id).is_some_and(|client| !client.speaks_resp3)
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = ClientId> {
+        self.connected.keys().copied()
     }
 
     pub fn get(&self, id: ClientId) -> Option<&Client> {

@@ -157,6 +157,15 @@ impl Command {
         Command { for_subscribers: true, ..self }
     }
 
+    pub(crate) fn first_word(&self) -> &'static str {
+        first_words(self.name, 1)
+    }
+
+    /// A command's name as Redis's replies spell it: `object|encoding`.
+    pub(crate) fn wire_name(name: &str) -> String {
+        name.to_ascii_lowercase().replace(' ', "|")
+    }
+
     /// How many words of a command line are its name.
     pub fn name_words(&self) -> usize {
         1 + usize::from(self.name.bytes().any(|byte| byte == b' '))

@@ -4,9 +4,10 @@ use crate::bytes::Bytes;
 use crate::client::{Client, ClientId, Clients, Rerun, Wait};
 use crate::db::Db;
 use crate::error::{Error, Result};
+use crate::host::Host;
 use crate::limits::Limits;
 use crate::lua::{Interpreter, Scripts};
-use crate::reply::{Reply, Shape};
+use crate::reply::{Mark, Reply, Shape};
 use crate::state::Dice;
 use crate::value::Kind;
 
@@ -34,6 +35,8 @@ pub(crate) struct Parking {
 #[derive(Default)]
 pub(crate) struct Outbox {
     pub deliveries: Vec<(ClientId, Reply)>,
+    /// The clients that QUIT or CLIENT KILL has ended.
+    pub hangups: Vec<ClientId>,
 }
 
 pub(crate) struct Context<'a> {
@@ -44,6 +47,7 @@ pub(crate) struct Context<'a> {
     pub scripts: &'a mut Scripts,
     pub lua: &'a mut Interpreter,
     pub limits: &'a Limits,
+    pub host: Option<&'a mut Host>,
     pub caller: Caller,
     pub parking: Option<Parking>,
     /// Keys that a parked client can now be served from, in the order that they became so.
@@ -67,6 +71,29 @@ impl Context<'_> {
 
     pub fn client(&mut self) -> &mut Client {
         self.clients.get_mut(self.id).expect("only a connected client runs commands")
+    }
+
+    /// The server's own figures, for a reply that no replay can then be expected to match.
+    pub fn host(&mut self) -> Option<&Host> {
+        let host = self.host.as_mut()?;
+        host.was_consulted = true;
+        Some(host)
+    }
+
+    /// Ends a connection. The caller's own lasts until its command is over.
+    pub fn hang_up(&mut self, id: ClientId) {
+        self.outbox.hangups.push(id);
+        if id != self.id {
+            self.clients.disconnect(id);
+        }
+    }
+
+    /// Lines for a person to read, such as INFO's.
+    pub fn report(&self, text: String) -> Reply {
+        match self.clients.get(self.id).is_some_and(Client::speaks_resp3) {
+            true => Reply::Marked(Mark::Verbatim(*b"txt"), text.into()),
+            false => Reply::Bulk(text.into()),
+        }
     }
 
     /// Runs a command from inside another.

@@ -20,6 +20,9 @@ pub(crate) fn dispatch(cx: &mut Context, argv: &[Bytes]) -> Outcome {
         transaction.queue(argv, queue_room)?;
         return Ok(Reply::status("QUEUED"));
     }
+    if let Some(host) = &mut cx.host {
+        host.count(cx.id, command.name, cx.db.now);
+    }
     let room = cx.reply_room;
     let (name, rest) = argv.split_at(command.name_words());
     let mut args = Args::new(command.name, name, rest);
@@ -65,7 +68,7 @@ fn admit(cx: &Context, argv: &[Bytes]) -> Result<&'static Command> {
         return Err(Error::new("ERR Write commands are not allowed from read-only scripts."));
     }
     if cx.caller == Caller::Client && cx.clients.only_listens(cx.id) && !command.for_subscribers {
-        let name = command.name.to_ascii_lowercase().replace(' ', "|");
+        let name = Command::wire_name(command.name);
         return Err(format!("ERR Can't execute '{name}': {SUBSCRIBED}").into());
     }
     if command.grows {

@@ -8,6 +8,7 @@ use crate::context::{Caller, Context, Outbox, Parking};
 use crate::db::{Change, Db};
 use crate::dispatch::dispatch;
 use crate::error::Error;
+use crate::host::Host;
 use crate::limits::Limits;
 use crate::lua::{Interpreter, Stop};
 use crate::reply::Reply;
@@ -17,6 +18,7 @@ use crate::value::Value;
 pub struct Engine {
     state: State,
     limits: Limits,
+    host: Option<Host>,
     outbox: Outbox,
     lua: Interpreter,
     // Empty between commands, and kept for their memory.
@@ -30,6 +32,7 @@ impl Engine {
         Engine {
             state: State::new(now, seed),
             limits: Limits::default(),
+            host: None,
             outbox: Outbox::default(),
             lua: Interpreter::default(),
             changes: Vec::new(),
@@ -54,6 +57,14 @@ impl Engine {
         self.lua.stop
     }
 
+    pub fn with_host(self, host: Host) -> Self {
+        Engine { host: Some(host), ..self }
+    }
+
+    pub fn host(&mut self) -> Option<&mut Host> {
+        self.host.as_mut()
+    }
+
     pub fn state(&self) -> &State {
         &self.state
     }
@@ -61,6 +72,7 @@ impl Engine {
     /// Goes on from another state, and hands back the one that it leaves.
     pub fn restore(&mut self, state: State) -> State {
         self.outbox.deliveries.clear();
+        self.outbox.hangups.clear();
         std::mem::replace(&mut self.state, state)
     }
 
@@ -71,6 +83,9 @@ impl Engine {
     /// Drops a client with its transaction, watches and wait.
     pub fn disconnect(&mut self, client: ClientId) {
         self.state.clients.disconnect(client);
+        if let Some(host) = &mut self.host {
+            host.peers.remove(&client);
+        }
     }
 
     /// Unparks a client without a reply. Returns whether it was parked.
@@ -93,6 +108,9 @@ impl Engine {
             self.state.clients.waits.push(Wait { client, argv, db, keys, kind, deadline, rerun });
             return None;
         }
+        if self.outbox.hangups.contains(&client) {
+            self.disconnect(client);
+        }
         self.serve_parked_clients();
         Some(reply)
     }
@@ -100,6 +118,17 @@ impl Engine {
     /// Takes the messages, further confirmations and released replies, oldest first.
     pub fn deliveries(&mut self) -> std::vec::Drain<'_, (ClientId, Reply)> {
         self.outbox.deliveries.drain(..)
+    }
+
+    /// Whether there are deliveries or hangups to take.
+    #[inline]
+    pub fn has_news(&self) -> bool {
+        !(self.outbox.deliveries.is_empty() && self.outbox.hangups.is_empty())
+    }
+
+    /// Takes the clients that QUIT or CLIENT KILL has disconnected.
+    pub fn hangups(&mut self) -> std::vec::Drain<'_, ClientId> {
+        self.outbox.hangups.drain(..)
     }
 
     /// Moves the clock forwards, expiring keys and timing out waits. It never goes back.
@@ -150,6 +179,7 @@ impl Engine {
             scripts,
             lua: &mut self.lua,
             limits: &self.limits,
+            host: self.host.as_mut(),
             caller: Caller::Client,
             parking: None,
             ready: &mut self.ready,

@@ -33,6 +33,10 @@ impl Error {
         format!("ERR wrong number of arguments for '{name}' command").into()
     }
 
+    pub(crate) fn unsupported(what: &str) -> Self {
+        format!("ERR redlab does not support {what}, though real Redis does").into()
+    }
+
     /// An error that repeats a client's word, which Redis cuts at a NUL byte.
     pub(crate) fn quoting(before: &str, word: &[u8], after: &str) -> Self {
         let mut text = [before.as_bytes(), until_nul(word), after.as_bytes()].concat();

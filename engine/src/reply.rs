@@ -13,10 +13,22 @@ pub enum Reply {
     Double(f64),
     /// A float that is already written out: a string in RESP2, a double in RESP3.
     Decimal(Bytes),
+    /// A string in RESP2. Only a client that speaks RESP3 is given one.
+    Marked(Mark, Bytes),
+    /// 1 or 0 in RESP2. Only a script answers so, and only to a client that speaks RESP3.
+    Boolean(bool),
     Nil,
     NilArray,
     /// The items as RESP2 sends them. The shape says what RESP3 makes of them.
     Array(Shape, Vec<Reply>),
+}
+
+/// What RESP3 makes of a string.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    BigNumber,
+    /// Text to be shown as it is, in a format such as `txt`.
+    Verbatim([u8; 3]),
 }
 
 /// What the items of an array mean.
@@ -84,7 +96,7 @@ impl Reply {
     pub fn weight(&self) -> usize {
         size_of::<Reply>()
             + match self {
-                Reply::Bulk(bytes) => bytes.len(),
+                Reply::Bulk(bytes) | Reply::Marked(_, bytes) => bytes.len(),
                 Reply::Array(_, items) => items.iter().map(Reply::weight).sum(),
                 _ => 0,
             }

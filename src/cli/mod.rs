@@ -14,6 +14,7 @@ mod program;
 mod progress_file;
 mod race;
 mod run;
+mod serve;
 mod session;
 mod shell;
 mod stepper;
@@ -59,6 +60,8 @@ enum Command {
     Race(race::Args),
     /// Print a script that makes your own shell complete redlab's arguments
     Completions { shell: clap_complete::Shell },
+    /// Be a Redis server on this computer, for redis-cli and your own programs
+    Serve(serve::Args),
 }
 
 /// How the program ends. The worst of several is their `max`.
@@ -85,6 +88,7 @@ pub fn main() -> ExitCode {
         Some(Command::Lessons(args)) => lessons::run(args, console),
         Some(Command::Demo(args)) => demo::run(args, console),
         Some(Command::Race(args)) => race::run(args, console),
+        Some(Command::Serve(args)) => serve::run(args, console),
         Some(Command::Run(args)) => run::run(args, output, console),
         Some(Command::Check(args)) => check::run(args, console),
         Some(Command::Completions { shell }) => completions(*shell, console),

@@ -6,82 +6,13 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use redlab_engine::number::parse_integer;
+pub use redlab_engine::syntax::Role;
+use redlab_engine::syntax::{Node, parse, role_of};
 use redlab_engine::{Bytes, Command, commands};
 
 static GRAMMARS: LazyLock<HashMap<&str, Vec<Node>>> = LazyLock::new(|| {
-    let parse = |command: &Command| sequence(&mut &command.syntax[command.name.len()..]);
     commands::all().iter().map(|command| (command.name, parse(command))).collect()
 });
-
-struct Node {
-    /// As the syntax line has it.
-    text: &'static str,
-    /// Empty for a single word.
-    choices: Vec<Vec<Node>>,
-}
-
-impl Node {
-    fn is_optional(&self) -> bool {
-        self.text.starts_with('[')
-    }
-
-    fn repeats(&self) -> bool {
-        self.text.ends_with("...]")
-    }
-
-    fn first_word(&self) -> &'static str {
-        self.choices.first().and_then(|choice| choice.first()).map_or(self.text, Node::first_word)
-    }
-
-    /// Neighbouring options may be given in any order.
-    fn is_option(&self) -> bool {
-        self.is_optional() && role_of(self.first_word()) == Role::Option
-    }
-}
-
-/// Reads nodes up to the next `|` or closing bracket.
-fn sequence(text: &mut &'static str) -> Vec<Node> {
-    let mut nodes = Vec::new();
-    loop {
-        let start = text.trim_start();
-        let mut choices = Vec::new();
-        *text = start;
-        if start.is_empty() || start.starts_with(['|', ']', '>']) {
-            return nodes;
-        } else if start.starts_with(['[', '<']) {
-            while choices.is_empty() || text.starts_with('|') {
-                *text = &text[1..];
-                choices.push(sequence(text));
-            }
-            *text = text.get(1..).unwrap_or_default();
-        } else {
-            *text = start.trim_start_matches(|c| !" |]>".contains(c));
-        }
-        match &start[..start.len() - text.len()] {
-            "..." => {}
-            text => nodes.push(Node { text, choices }),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    Name,
-    Option,
-    Key,
-    Value,
-    /// The syntax has no place for it, or for a word before it.
-    Stray,
-}
-
-fn role_of(word: &str) -> Role {
-    match word {
-        "source" | "destination" | "newkey" | "destkey" => Role::Key,
-        _ if word.starts_with("key") => Role::Key,
-        _ if word.contains(char::is_lowercase) => Role::Value,
-        _ => Role::Option,
-    }
-}
 
 type Nodes = Vec<&'static Node>;
 

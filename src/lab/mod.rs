@@ -29,8 +29,8 @@ pub use backstop::backstop;
 pub use event::{Call, Event, Problem, Who};
 pub use examiner::{Examiner, Finding};
 pub use history::JournalEntry;
-pub use roster::DEFAULT_CLIENT;
-pub use transcript::{Echo, check_version, write_event};
+pub use roster::{DEFAULT_CLIENT, MAX_CLIENTS};
+pub use transcript::{Echo, check_version, heading, write_abridged, write_event, write_unchecked};
 
 use crate::notation::{Action, Directive, Record, Request};
 use crate::text;
@@ -42,7 +42,7 @@ use roster::Roster;
 pub const START: i64 = 1_767_225_600_000;
 /// The end of the year 9999, the last moment that the notation can write.
 const END_OF_TIME: i64 = 253_402_300_799_999;
-const SEED: u64 = 1;
+pub const SEED: u64 = 1;
 
 pub struct Lab {
     engine: Engine,
@@ -313,6 +313,12 @@ impl Lab {
             if let Some(nth) = members.iter().position(|member| member.id == Some(id)) {
                 let (line, client) = (members[nth].line, self.roster.who(nth));
                 sink(Event::Delivered { line, client, reply });
+            }
+        }
+        for id in self.engine.hangups() {
+            if let Some(nth) = self.roster.members.iter().position(|member| member.id == Some(id)) {
+                self.roster.members[nth].id = None;
+                sink(Event::Crashed(self.roster.who(nth)));
             }
         }
     }

@@ -7,7 +7,7 @@ use crate::text;
 use crate::text::Text;
 
 pub const DEFAULT_CLIENT: &str = "main";
-const MAX_CLIENTS: usize = 1_000;
+pub const MAX_CLIENTS: usize = 1_000;
 
 #[derive(Clone)]
 pub(super) struct Roster {

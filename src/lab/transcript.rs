@@ -50,6 +50,36 @@ pub fn write_event(canvas: &mut impl Canvas, event: &Event, echo: Echo) {
     }
 }
 
+/// The first line of a saved transcript.
+pub fn heading() -> String {
+    format!("{HEADING}{FORMAT}\n")
+}
+
+/// Like [`write_event`] with the commands, but a long reply is written as `=> ...`.
+pub fn write_abridged(canvas: &mut impl Canvas, event: &Event) {
+    let printed = match event {
+        Event::Replied(call, reply) => Some(Printed::new(call.argv(), reply)),
+        Event::Delivered { reply, .. } => Some(Printed::new(&[], reply)),
+        _ => None,
+    };
+    match printed.is_some_and(is_long) {
+        true => write_unchecked(canvas, event),
+        false => write_event(canvas, event, Echo::Commands),
+    }
+}
+
+/// Like [`write_event`] with the commands, but any reply is written as `=> ...`.
+pub fn write_unchecked(canvas: &mut impl Canvas, event: &Event) {
+    match event {
+        Event::Replied(call, _) => write_command(canvas, call, b" => ...\n"),
+        Event::Delivered { client, .. } => {
+            write_prompt(canvas, *client);
+            canvas.put(b"=> ...\n");
+        }
+        _ => write_event(canvas, event, Echo::Commands),
+    }
+}
+
 fn write_prompt(canvas: &mut impl Canvas, client: Who) {
     canvas.put_styled(Style::Client(client.nth), client.name.as_bytes());
     canvas.put(b"> ");
@@ -94,7 +124,7 @@ impl Lab {
                 "此前的命令太多，没有全部保留，因此无法保存"
             )
         })?;
-        let mut text = format!("{HEADING}{FORMAT}\n").into_bytes();
+        let mut text = heading().into_bytes();
         each_record(log, None, |record| copy.transcribe(record, &mut text));
         Ok(text)
     }
@@ -109,12 +139,7 @@ impl Lab {
                 text.put(format!(":sleep {}\n", humantime::format_duration(pause)).as_bytes());
                 self.advance_to(time, &mut |event| write_event(text, &event, Echo::Commands));
             }
-            _ => drop(self.run(record, &mut |event| match event {
-                Event::Replied(call, reply) if is_long(Printed::new(call.argv(), &reply)) => {
-                    write_command(text, &call, b" => ...\n");
-                }
-                _ => write_event(text, &event, Echo::Commands),
-            })),
+            _ => drop(self.run(record, &mut |event| write_abridged(text, &event))),
         }
     }
 

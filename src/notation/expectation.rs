@@ -86,7 +86,9 @@ impl Expectation {
                 };
                 return self.take_in_any_order(items.chunks(size).collect(), place);
             }
-            Reply::Bulk(text) | Reply::Decimal(text) => self.is_string(text, place),
+            Reply::Bulk(text) | Reply::Decimal(text) | Reply::Marked(_, text) => {
+                self.is_string(text, place)
+            }
             Reply::Double(number) => self.is_string(format_double(*number).as_ref(), place),
             _ => {
                 let wrapped = reply_text(reply);

@@ -4,7 +4,7 @@ use super::prompt::{Prompt, prompt};
 use super::quote::is_command_name;
 use super::words::{Quoting, Word, skip_spaces, trim_start, words};
 
-pub(super) const MAX_WORDS: usize = 4_000_000;
+pub const MAX_WORDS: usize = 4_000_000;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Layout {

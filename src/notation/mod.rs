@@ -17,7 +17,7 @@ mod words;
 
 pub use directive::{ClockSetting, Directive, LessonRequest, Request, format_time};
 pub use expectation::Expectation;
-pub use layout::{Layout, Tail, is_unfinished_script};
+pub use layout::{Layout, MAX_WORDS, Tail, is_unfinished_script};
 pub use parser::{MAX_LINE, Parsed, Parser, lines, parse, parse_lines};
 pub use print::{Canvas, Printed, reply_text};
 pub use prompt::Prompt;

@@ -48,7 +48,11 @@ impl<'a> Printed<'a> {
     #[inline]
     pub fn new(argv: &[Bytes], reply: &'a Reply) -> Self {
         let report = match reply {
-            Reply::Bulk(text) if text.ends_with(b"\n") && is_report(argv) => Some(&text[..]),
+            Reply::Bulk(text) | Reply::Marked(_, text)
+                if text.ends_with(b"\n") && is_report(argv) =>
+            {
+                Some(&text[..])
+            }
             _ => None,
         };
         Printed { reply, report }
@@ -96,7 +100,10 @@ fn write_report(canvas: &mut impl Canvas, report: &[u8]) {
 fn holds_string(reply: &Reply) -> bool {
     match reply {
         Reply::Array(_, items) => items.iter().any(holds_string),
-        _ => matches!(reply, Reply::Bulk(_) | Reply::Double(_) | Reply::Decimal(_)),
+        _ => matches!(
+            reply,
+            Reply::Bulk(_) | Reply::Double(_) | Reply::Decimal(_) | Reply::Marked(_, _)
+        ),
     }
 }
 
@@ -150,8 +157,11 @@ impl<C: Canvas> Tree<'_, C> {
             Reply::Array(..) => self.canvas.put_styled(Style::Faint, b"(empty array)"),
             Reply::Nil | Reply::NilArray => self.canvas.put_styled(Style::Faint, b"(nil)"),
             Reply::Status(text) => self.write_message(text),
-            Reply::Bulk(text) | Reply::Decimal(text) => self.write_string(text, indent == 0),
+            Reply::Bulk(text) | Reply::Decimal(text) | Reply::Marked(_, text) => {
+                self.write_string(text, indent == 0)
+            }
             Reply::Double(number) => self.write_string(format_double(*number).as_ref(), false),
+            Reply::Boolean(flag) => return self.write_at(&(*flag).into(), indent),
             Reply::Integer(number) => {
                 self.canvas.style(Style::Number);
                 self.canvas.put(b"(integer) ");

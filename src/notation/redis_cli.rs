@@ -50,9 +50,12 @@ fn separated<C: Canvas>(canvas: &mut C, items: &[Reply], by: &[u8], write: fn(&m
 
 pub(super) fn raw(canvas: &mut impl Canvas, reply: &Reply) {
     match reply {
-        Reply::Status(text) | Reply::Bulk(text) | Reply::Decimal(text) => canvas.put(text),
+        Reply::Status(text) | Reply::Bulk(text) | Reply::Decimal(text) | Reply::Marked(_, text) => {
+            canvas.put(text)
+        }
         Reply::Double(number) => canvas.put(format_double(*number).as_ref()),
         Reply::Integer(number) => canvas.put_number(*number),
+        Reply::Boolean(flag) => canvas.put_number(u8::from(*flag)),
         Reply::Nil | Reply::NilArray => {}
         Reply::Array(_, items) => separated(canvas, items, b"\n", raw),
         Reply::Error(error) => {
@@ -69,10 +72,13 @@ fn csv(canvas: &mut impl Canvas, reply: &Reply) {
         canvas.put(b"\"");
     };
     match reply {
-        Reply::Status(text) | Reply::Bulk(text) | Reply::Decimal(text) => string(b"\"", text),
+        Reply::Status(text) | Reply::Bulk(text) | Reply::Decimal(text) | Reply::Marked(_, text) => {
+            string(b"\"", text)
+        }
         Reply::Double(number) => string(b"\"", format_double(*number).as_ref()),
         Reply::Error(error) => string(b"ERROR,\"", error.as_bytes()),
         Reply::Integer(number) => canvas.put_number(*number),
+        Reply::Boolean(flag) => canvas.put_number(u8::from(*flag)),
         Reply::Nil | Reply::NilArray => canvas.put(b"NULL"),
         Reply::Array(_, items) => separated(canvas, items, b",", csv),
     }
@@ -80,9 +86,12 @@ fn csv(canvas: &mut impl Canvas, reply: &Reply) {
 
 fn json(canvas: &mut impl Canvas, reply: &Reply) {
     match reply {
-        Reply::Status(text) | Reply::Bulk(text) | Reply::Decimal(text) => json_string(canvas, text),
+        Reply::Status(text) | Reply::Bulk(text) | Reply::Decimal(text) | Reply::Marked(_, text) => {
+            json_string(canvas, text)
+        }
         Reply::Double(number) => json_string(canvas, format_double(*number).as_ref()),
         Reply::Integer(number) => canvas.put_number(*number),
+        Reply::Boolean(flag) => canvas.put_number(u8::from(*flag)),
         Reply::Nil | Reply::NilArray => canvas.put(b"null"),
         Reply::Error(error) => {
             canvas.put(b"error:");

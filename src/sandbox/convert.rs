@@ -60,10 +60,14 @@ pub fn from_reply(reply: &Reply) -> Fallible<Dynamic> {
 
 fn value(reply: &Reply) -> Dynamic {
     match reply {
-        Reply::Status(bytes) | Reply::Bulk(bytes) | Reply::Decimal(bytes) => from_bytes(bytes),
+        Reply::Status(bytes)
+        | Reply::Bulk(bytes)
+        | Reply::Decimal(bytes)
+        | Reply::Marked(_, bytes) => from_bytes(bytes),
         Reply::Error(error) => from_bytes(error.as_bytes()),
         Reply::Integer(number) => Dynamic::from_int(*number),
         Reply::Double(number) => from_bytes(&format_double(*number)),
+        Reply::Boolean(flag) => value(&(*flag).into()),
         Reply::Nil | Reply::NilArray => Dynamic::UNIT,
         Reply::Array(_, items) => Dynamic::from_array(items.iter().map(value).collect()),
     }

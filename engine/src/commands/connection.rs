@@ -1,15 +1,31 @@
 //! Commands about the connection itself.
 
+use super::clients::client_name;
 use super::databases::database_index;
+use super::info::REDIS_VERSION;
 use crate::args::Args;
+use crate::bytes::Bytes;
+use crate::client::Label;
 use crate::command::Arity::{AtLeast, Exactly};
 use crate::command::Command;
 use crate::context::{Caller, Context, Outcome};
-use crate::reply::Reply;
+use crate::error::{Error, Result};
+use crate::number::parse_integer;
+use crate::reply::{Reply, Shape};
 
 pub(super) const COMMANDS: &[Command] = &[
+    Command::new("AUTH [username] password", AtLeast(1), auth).not_in_scripts(),
     Command::new("ECHO message", Exactly(1), |_, args| Ok(args.bytes()?.into())),
+    Command::new(
+        "HELLO [protover [AUTH username password] [SETNAME clientname]]",
+        AtLeast(0),
+        hello,
+    )
+    .varies()
+    .not_in_scripts(),
     Command::new("PING [message]", AtLeast(0), ping).for_subscribers(),
+    Command::new("QUIT", AtLeast(0), quit).immediate().for_subscribers(),
+    Command::new("RESET", Exactly(0), reset).immediate().for_subscribers(),
     Command::new("SELECT index", Exactly(1), select),
 ];
 
@@ -31,4 +47,68 @@ fn select(cx: &mut Context, args: &mut Args) -> Outcome {
         cx.client().db = cx.db.index;
     }
     Ok(Reply::ok())
+}
+
+fn auth(_: &mut Context, args: &mut Args) -> Outcome {
+    match args.rest() {
+        [_] => Err(Error::new(
+            "ERR AUTH <password> called without any password configured for the default user. \
+             Are you sure your configuration is correct?",
+        )),
+        [user, _] => log_in(user).map(|()| Reply::ok()),
+        _ => Err(Error::SYNTAX),
+    }
+}
+
+/// As on a Redis with no configuration, there is one user, and any password will do for it.
+fn log_in(user: &Bytes) -> Result<()> {
+    let refusal = Error::new("WRONGPASS invalid username-password pair or user is disabled.");
+    (**user == *b"default").then_some(()).ok_or(refusal)
+}
+
+fn hello(cx: &mut Context, args: &mut Args) -> Outcome {
+    let protocol = match args.optional().map(|word| parse_integer(word)) {
+        None => cx.client().protocol(),
+        Some(Some(version @ (2 | 3))) => version,
+        Some(Some(_)) => return Err(Error::new("NOPROTO unsupported protocol version")),
+        Some(None) => {
+            return Err(Error::new("ERR Protocol version is not an integer or out of range"));
+        }
+    };
+    let (mut user, mut name) = (None, None);
+    while let Some(option) = args.optional() {
+        match &*option.keyword() {
+            "AUTH" if args.len() >= 2 => user = args.take(2)?.first(),
+            "SETNAME" if !args.is_empty() => name = Some(client_name(args.bytes()?)?),
+            _ => return Err(Error::quoting("ERR Syntax error in HELLO option '", option, "'")),
+        }
+    }
+    user.map(log_in).transpose()?;
+    if let Some(name) = name {
+        cx.client().set_label(Label::Name, name);
+    }
+    cx.client().speaks_resp3 = protocol == 3;
+    Ok(Shape::Record.of_pairs::<_, Reply>([
+        ("server", "redis".into()),
+        ("version", REDIS_VERSION.into()),
+        ("proto", protocol.into()),
+        ("id", cx.id.into()),
+        ("mode", "standalone".into()),
+        ("role", "master".into()),
+        ("modules", Reply::Array(Shape::List, Vec::new())),
+    ]))
+}
+
+fn quit(cx: &mut Context, _: &mut Args) -> Outcome {
+    cx.hang_up(cx.id);
+    Ok(Reply::ok())
+}
+
+fn reset(cx: &mut Context, _: &mut Args) -> Outcome {
+    cx.clients.unwatch(cx.id);
+    cx.clients.subscriptions.remove_client(cx.id);
+    let client = cx.client();
+    (client.db, client.transaction, client.speaks_resp3) = (0, None, false);
+    client.set_label(Label::Name, &Bytes::EMPTY);
+    Ok(Reply::status("RESET"))
 }

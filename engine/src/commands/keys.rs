@@ -1,6 +1,7 @@
 //! Commands for a key of any type.
 
 use super::databases::database_index;
+use super::help::help;
 use super::scan::Scan;
 use crate::args::Args;
 use crate::bytes::Bytes;
@@ -18,6 +19,7 @@ pub(super) const COMMANDS: &[Command] = &[
     Command::new("EXISTS key [key ...]", AtLeast(1), exists),
     Command::new("KEYS pattern", Exactly(1), keys),
     Command::new("MOVE key index", Exactly(2), move_key).writes(),
+    help("OBJECT HELP"),
     Command::sub("OBJECT ENCODING key", Exactly(1), encoding),
     Command::new("RANDOMKEY", Exactly(0), randomkey).varies(),
     Command::new("RENAME key newkey", Exactly(2), rename).writes(),

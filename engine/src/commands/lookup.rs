@@ -32,10 +32,7 @@ impl Refusal {
                 let advice = format!("'. Try {name} HELP.");
                 Error::quoting("ERR unknown subcommand '", cut(&argv[1], QUOTED), &advice)
             }
-            Refusal::Unsupported(name) => {
-                let name = name.replace('|', " ");
-                format!("ERR redlab does not support {name}, though real Redis does").into()
-            }
+            Refusal::Unsupported(name) => Error::unsupported(&name.replace('|', " ")),
         }
     }
 }

@@ -2,12 +2,16 @@
 
 mod bitmap;
 mod blocking;
+mod catalog;
+mod clients;
 mod connection;
 mod databases;
 mod expire;
 mod geo;
 mod hash;
+mod help;
 mod hyperloglog;
+mod info;
 mod keys;
 mod lifetime;
 mod list;
@@ -48,7 +52,10 @@ const FAMILIES: &[(Family, &[Command])] = &[
     (Family::PubSub, pubsub::COMMANDS),
     (Family::Scripting, scripting::COMMANDS),
     (Family::Connection, connection::COMMANDS),
+    (Family::Connection, clients::COMMANDS),
     (Family::Server, databases::COMMANDS),
+    (Family::Server, info::COMMANDS),
+    (Family::Server, catalog::COMMANDS),
 ];
 
 static TABLE: LazyLock<lookup::Table> = LazyLock::new(|| lookup::Table::new(FAMILIES));

@@ -1,5 +1,6 @@
 //! Publish and subscribe. A message is a delivery to whoever listens now, and is never stored.
 
+use super::help::help;
 use crate::args::Args;
 use crate::bytes::Bytes;
 use crate::command::Arity::{AtLeast, Exactly};
@@ -17,6 +18,7 @@ pub(super) const COMMANDS: &[Command] = &[
     Command::new("PUBLISH channel message", Exactly(2), |cx, args| publish(cx, args, Channel))
         .with_side_effects(),
     Command::sub("PUBSUB CHANNELS [pattern]", AtLeast(0), |cx, args| channels(cx, args, Channel)),
+    help("PUBSUB HELP"),
     Command::sub("PUBSUB NUMPAT", Exactly(0), |cx, _| {
         Ok(cx.clients.subscriptions.names(Pattern).count().into())
     }),

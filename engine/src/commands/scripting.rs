@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use super::help::help;
 use crate::args::Args;
 use crate::bytes::Bytes;
 use crate::command::Arity::{self, AtLeast, Exactly};
@@ -36,7 +37,7 @@ pub(super) const COMMANDS: &[Command] = &[
     .not_in_scripts(),
     Command::sub("SCRIPT EXISTS sha1 [sha1 ...]", AtLeast(1), exists).not_in_scripts(),
     Command::sub("SCRIPT FLUSH [ASYNC | SYNC]", AtLeast(0), flush).not_in_scripts(),
-    Command::sub("SCRIPT HELP", Exactly(0), help),
+    help("SCRIPT HELP"),
     Command::sub("SCRIPT KILL", Exactly(0), kill).not_in_scripts(),
     Command::sub("SCRIPT LOAD script", Exactly(1), load).not_in_scripts(),
 ];
@@ -155,15 +156,4 @@ fn flush(cx: &mut Context, args: &mut Args) -> Outcome {
 /// No command runs while a script does, so there is never one to kill.
 fn kill(_: &mut Context, _: &mut Args) -> Outcome {
     Err(Error::new("NOTBUSY No scripts in execution right now."))
-}
-
-fn help(_: &mut Context, _: &mut Args) -> Outcome {
-    let lines = [
-        "SCRIPT LOAD script: compiles a script, keeps it, and gives the digest for EVALSHA.",
-        "SCRIPT EXISTS sha1 [sha1 ...]: says which of these scripts are kept.",
-        "SCRIPT FLUSH [ASYNC | SYNC]: forgets every script.",
-        "SCRIPT KILL: ends a busy script. Here a runaway is stopped for you.",
-        "SCRIPT HELP: shows these lines.",
-    ];
-    Ok(Reply::list(lines.map(Reply::status)))
 }

@@ -4,7 +4,7 @@ use super::stack::{Result, Stack, Type};
 use crate::bytes::Bytes;
 use crate::error::{Error, until_nul};
 use crate::number::format_double;
-use crate::reply::{Reply, Shape};
+use crate::reply::{Mark, Reply, Shape};
 
 /// A number as C casts it on x86-64: the fraction is cut, and what does not fit is the minimum.
 pub(super) fn truncate(number: f64) -> i64 {
@@ -48,7 +48,10 @@ pub(super) fn push_reply(lua: Stack, reply: &Reply) -> Result<()> {
             push_reply(lua, &Reply::Double(number))?;
         }
         Reply::Double(number) => lua.push_bytes(format_double(*number)),
-        Reply::Bulk(bytes) | Reply::Decimal(bytes) => lua.push_text(bytes)?,
+        Reply::Boolean(flag) => lua.push_bool(*flag),
+        Reply::Bulk(bytes) | Reply::Decimal(bytes) | Reply::Marked(_, bytes) => {
+            lua.push_text(bytes)?
+        }
         Reply::Nil | Reply::NilArray if resp3 => lua.push_nil(),
         Reply::Nil | Reply::NilArray => lua.push_bool(false),
         Reply::Status(text) => {
@@ -125,14 +128,16 @@ fn push_map<'a>(
 }
 
 /// Turns the top value into the script's reply, which may weigh up to `room`.
-pub(super) fn pop_reply(lua: Stack, room: usize) -> Result<Reply> {
-    let mut reader = Reader { lua, room: Some(room.min(lua.host.budget.max_memory)) };
+pub(super) fn pop_reply(lua: Stack, room: usize, for_resp3: bool) -> Result<Reply> {
+    let mut reader = Reader { lua, for_resp3, room: Some(room.min(lua.host.budget.max_memory)) };
     let reply = reader.pop(0)?;
     Ok(if reader.room.is_some() { reply } else { Error::REPLY_TOO_LARGE.into() })
 }
 
 struct Reader<'a> {
     lua: Stack<'a>,
+    /// The client speaks RESP3, whichever version the script has chosen for itself.
+    for_resp3: bool,
     /// `None` once the reply is too large. Nothing more is read then.
     room: Option<usize>,
 }
@@ -149,6 +154,9 @@ impl Reader<'_> {
             _ if !self.take_room(size_of::<Reply>()) => Reply::Nil,
             Type::String => Bytes::new(self.text()).into(),
             Type::Number => truncate(lua.number(at).unwrap_or_default()).into(),
+            Type::Boolean if self.for_resp3 && lua.host.resp3.get() => {
+                Reply::Boolean(lua.is_true(at))
+            }
             Type::Boolean if lua.is_true(at) || lua.host.resp3.get() => lua.is_true(at).into(),
             Type::Table => {
                 lua.descend(depth)?;
@@ -186,16 +194,25 @@ impl Reader<'_> {
         } else if self.field(table, "double", Type::Number) {
             self.lua.number(-1).map(Reply::Double)
         } else if self.field(table, "big_number", Type::String) {
-            Some(one_line(self.text()).into())
+            let digits = one_line(self.text());
+            Some(self.marked(Mark::BigNumber, digits))
         } else if self.field(table, "verbatim_string", Type::Table) {
             let inner = self.lua.top();
-            let is_whole = ["format", "string"].iter().all(|f| self.field(inner, f, Type::String));
-            let reply = is_whole.then(|| Bytes::new(self.text()).into());
+            let mut text =
+                |name| self.field(inner, name, Type::String).then(|| Bytes::new(self.text()));
+            let reply = text("format").zip(text("string")).map(|(format, text)| {
+                let letter = |at| until_nul(&format).get(at).copied().unwrap_or(b' ');
+                self.marked(Mark::Verbatim(std::array::from_fn(letter)), text)
+            });
             self.lua.set_top(table);
             reply
         } else {
             None
         }
+    }
+
+    fn marked(&self, mark: Mark, text: Bytes) -> Reply {
+        if self.for_resp3 { Reply::Marked(mark, text) } else { text.into() }
     }
 
     fn collection(&mut self, table: i32, depth: usize) -> Result<Reply> {

@@ -33,6 +33,7 @@ pub(crate) struct Job<'a> {
     pub args: &'a [Bytes],
     pub settings: &'a mut Settings,
     pub reply_room: usize,
+    pub for_resp3: bool,
     pub commands: &'a mut Commands<'a>,
 }
 
@@ -121,7 +122,7 @@ impl Machine {
             .and_then(|()| lua.try_call(0, Some(ERROR_HANDLER)))
             .and_then(|()| {
                 lua.set_top(ERROR_HANDLER + 1);
-                convert::pop_reply(lua, job.reply_room)
+                convert::pop_reply(lua, job.reply_room, job.for_resp3)
             });
         lua.host.commands.set(None);
         *job.settings = lua.host.settings.get();

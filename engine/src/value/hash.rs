@@ -7,8 +7,8 @@ use crate::bytes::Bytes;
 use crate::deadlines::Deadlines;
 use crate::table::Table;
 
-const LISTPACK_FIELDS: usize = 512;
-const LISTPACK_BYTES: usize = 64;
+pub(super) const LISTPACK_FIELDS: usize = 512;
+pub(super) const LISTPACK_BYTES: usize = 64;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Hash {

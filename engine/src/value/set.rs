@@ -8,11 +8,11 @@ use crate::number::parse_integer;
 use crate::table::Table;
 
 /// `set-max-intset-entries`
-const MAX_INTSET: usize = 512;
+pub(super) const MAX_INTSET: usize = 512;
 /// `set-max-listpack-entries`
-const MAX_LISTPACK: usize = 128;
+pub(super) const MAX_LISTPACK: usize = 128;
 /// `set-max-listpack-value`
-const MAX_LISTPACK_MEMBER: usize = 64;
+pub(super) const MAX_LISTPACK_MEMBER: usize = 64;
 /// SPOP builds a new set, which may be small again, when it takes this many for each that stays.
 const REBUILD_RATIO: usize = 5;
 

@@ -33,7 +33,9 @@ pub(super) fn wanted(value: &Dynamic) -> Fallible<Reply> {
 
 pub(super) fn word(reply: &Reply) -> Option<Cow<'_, Bytes>> {
     match reply {
-        Reply::Status(word) | Reply::Bulk(word) | Reply::Decimal(word) => Some(Cow::Borrowed(word)),
+        Reply::Status(word) | Reply::Bulk(word) | Reply::Decimal(word) | Reply::Marked(_, word) => {
+            Some(Cow::Borrowed(word))
+        }
         Reply::Integer(number) => Some(Cow::Owned((*number).into())),
         Reply::Double(number) => Some(Cow::Owned(format_double(*number))),
         _ => None,

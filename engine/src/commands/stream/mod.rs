@@ -10,6 +10,7 @@ mod read;
 mod read_group;
 mod shared;
 
+use super::help::help;
 use crate::command::Arity::{AtLeast, Exactly};
 use crate::command::Command;
 
@@ -113,6 +114,8 @@ pub(super) const COMMANDS: &[Command] = &[
         .grows(),
     Command::sub("XGROUP DELCONSUMER key group consumer", Exactly(3), groups::delete_consumer)
         .writes(),
+    help("XGROUP HELP"),
+    help("XINFO HELP"),
     Command::sub("XINFO STREAM key [FULL [COUNT count]]", AtLeast(1), info::stream).varies(),
     Command::sub("XINFO GROUPS key", Exactly(1), info::groups),
     Command::sub("XINFO CONSUMERS key group", Exactly(2), info::consumers).varies(),

@@ -13,8 +13,8 @@ use crate::table::Table;
 use ranking::Ranking;
 pub use ranking::Scored;
 
-const LISTPACK_MEMBERS: usize = 128;
-const LISTPACK_BYTES: usize = 64;
+pub(super) const LISTPACK_MEMBERS: usize = 128;
+pub(super) const LISTPACK_BYTES: usize = 64;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SortedSet {

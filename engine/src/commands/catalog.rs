@@ -1,0 +1,230 @@
+//! COMMAND: the table as client programs read it. Key positions come from the syntax lines.
+
+use super::help::help;
+use super::lookup::Refusal;
+use crate::args::Args;
+use crate::bytes::Bytes;
+use crate::command::Arity::{AtLeast, Exactly};
+use crate::command::{Command, Family};
+use crate::context::{Context, Outcome};
+use crate::error::Error;
+use crate::glob;
+use crate::reply::{Reply, Shape};
+use crate::syntax::{self, Node, Role, role_of};
+
+pub(super) const COMMANDS: &[Command] = &[
+    Command::new("COMMAND", AtLeast(0), info).varies(),
+    Command::sub("COMMAND COUNT", Exactly(0), |_, _| Ok(top_level().len().into())).varies(),
+    Command::sub("COMMAND DOCS [command-name [command-name ...]]", AtLeast(0), docs).varies(),
+    Command::sub("COMMAND GETKEYS command [arg [arg ...]]", AtLeast(1), getkeys),
+    help("COMMAND HELP"),
+    Command::sub("COMMAND INFO [command-name [command-name ...]]", AtLeast(0), info).varies(),
+    Command::sub("COMMAND LIST [FILTERBY PATTERN pattern]", AtLeast(0), list).varies(),
+];
+
+/// A command, or a first word such as OBJECT with its subcommands. COMMAND is both.
+struct Entry {
+    name: &'static str,
+    command: Option<&'static Command>,
+    subcommands: Vec<Entry>,
+}
+
+impl Entry {
+    fn of(command: &'static Command) -> Self {
+        Entry { name: command.name, command: Some(command), subcommands: Vec::new() }
+    }
+
+    fn wire_name(&self) -> Bytes {
+        Command::wire_name(self.name).into()
+    }
+}
+
+fn top_level() -> Vec<Entry> {
+    let mut commands: Vec<_> = super::all().iter().collect();
+    commands.sort_by_key(|command| command.name);
+    let entry = |group: &[&'static Command]| {
+        let (own, subs): (Vec<_>, _) = group.iter().partition(|command| command.name_words() == 1);
+        let subcommands = subs.into_iter().map(Entry::of).collect();
+        Entry { name: group[0].first_word(), command: own.first().copied(), subcommands }
+    };
+    commands.chunk_by(|a, b| a.first_word() == b.first_word()).map(entry).collect()
+}
+
+fn flattened(entries: &[Entry]) -> impl Iterator<Item = &Entry> {
+    entries.iter().flat_map(|entry| [entry].into_iter().chain(&entry.subcommands))
+}
+
+/// The entry for each name, or all entries if there is no name.
+fn named<'a>(entries: &'a [Entry], names: &[Bytes]) -> Vec<Option<&'a Entry>> {
+    if names.is_empty() {
+        return entries.iter().map(Some).collect();
+    }
+    let index: foldhash::HashMap<_, _> =
+        flattened(entries).map(|entry| (entry.wire_name(), entry)).collect();
+    names.iter().map(|name| index.get(&name.to_ascii_lowercase()[..]).copied()).collect()
+}
+
+fn list(_: &mut Context, args: &mut Args) -> Outcome {
+    let pattern = match (args.flag("FILTERBY"), args.keyword().as_deref(), args.rest()) {
+        (false, None, _) => b"*".to_vec(),
+        (true, Some("PATTERN"), [pattern]) => pattern.to_ascii_lowercase(),
+        (true, Some("MODULE"), [_]) => return Ok(Reply::Array(Shape::Bag, Vec::new())),
+        (true, Some("ACLCAT"), [_]) => return Err(Error::unsupported("FILTERBY ACLCAT")),
+        _ => return Err(Error::SYNTAX),
+    };
+    let entries = top_level();
+    let names = flattened(&entries).map(Entry::wire_name);
+    Ok(Shape::Bag.of(names.filter(|name| glob::matches(&pattern, name))))
+}
+
+fn info(cx: &mut Context, args: &mut Args) -> Outcome {
+    let entries = top_level();
+    cx.bounded(Shape::List, named(&entries, args.rest()).into_iter().map(|e| e.map(describe)))
+}
+
+/// Redis's ten fields. ACL categories, tips and key specifications are empty.
+fn describe(entry: &Entry) -> Reply {
+    let keys = entry.command.map(Keys::of).unwrap_or_default();
+    let arity = entry.command.map_or(-2, |command| match command.arity {
+        Exactly(count) => (command.name_words() + count) as i64,
+        AtLeast(count) => -((command.name_words() + count) as i64),
+    });
+    let flags = entry.command.map(|command| flags(command, &keys)).unwrap_or_default();
+    let none = || Reply::Array(Shape::Set, Vec::new());
+    Reply::list([
+        entry.wire_name().into(),
+        arity.into(),
+        Shape::Set.of(flags),
+        keys.first.into(),
+        keys.last.into(),
+        keys.step.into(),
+        none(),
+        none(),
+        none(),
+        Reply::list(entry.subcommands.iter().map(describe)),
+    ])
+}
+
+fn flags(command: &Command, keys: &Keys) -> Vec<Reply> {
+    let is_about_data = command.family.kind().is_some() || command.family == Family::Generic;
+    let flags = [
+        ("write", command.writes),
+        ("readonly", is_about_data && !command.writes && !command.name.ends_with(" HELP")),
+        ("denyoom", command.grows),
+        ("noscript", !command.scriptable),
+        ("movablekeys", keys.are_movable),
+    ];
+    flags.iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| Reply::status(flag)).collect()
+}
+
+/// Where a command's keys stand, counting its name as 0. A negative `last` counts from the end.
+#[derive(Default)]
+struct Keys {
+    first: usize,
+    last: i64,
+    step: usize,
+    /// The place of an argument that says how many further keys follow it.
+    count_at: Option<usize>,
+    are_movable: bool,
+}
+
+impl Keys {
+    fn of(command: &Command) -> Self {
+        let nodes = syntax::parse(command);
+        let mut keys = Keys::default();
+        // Past an optional part, nothing has a fixed place.
+        let mut is_fixed = true;
+        for (index, node) in nodes.iter().enumerate() {
+            let at = command.name_words() + index;
+            if node.text == "numkeys" {
+                return Keys { count_at: Some(at), are_movable: true, ..keys };
+            } else if !is_fixed || role_of(node.first_word()) != Role::Key {
+                keys.are_movable |= node.has_key();
+            } else if node.repeats() {
+                (keys.last, keys.step) = (index as i64 - nodes.len() as i64, node.choices[0].len());
+            } else {
+                let first = if keys.first == 0 { at } else { keys.first };
+                keys = Keys { first, last: at as i64, step: 1, ..keys };
+            }
+            is_fixed &= !node.is_optional();
+        }
+        keys
+    }
+}
+
+fn getkeys(_: &mut Context, args: &mut Args) -> Outcome {
+    let argv = args.rest();
+    let command = super::find(argv).map_err(|refusal| match refusal {
+        Refusal::Unsupported(_) => refusal.error(argv),
+        _ => Error::new("ERR Invalid command specified"),
+    })?;
+    let keys = Keys::of(command);
+    if keys.first == 0 && !keys.are_movable {
+        return Err(Error::new("ERR The command has no key arguments"));
+    } else if !command.arity.allows(argv.len() - command.name_words()) {
+        return Err(Error::new("ERR Invalid number of arguments specified for command"));
+    } else if keys.are_movable && keys.count_at.is_none() {
+        return Err(Error::unsupported(&format!("COMMAND GETKEYS {}", command.name)));
+    }
+    let last = if keys.last < 0 { argv.len() as i64 + keys.last } else { keys.last };
+    let fixed = argv.get(keys.first.max(1)..=last as usize).unwrap_or_default();
+    let counted = keys.count_at.map_or(Some(&[][..]), |at| {
+        let count = usize::try_from(argv.get(at)?.integer().ok()?).ok()?;
+        argv[at + 1..].get(..count).filter(|_| count > 0)
+    });
+    let counted = counted.or((command.family == Family::Scripting).then_some(&[]));
+    let counted = counted.ok_or(Error::new("ERR Invalid arguments specified for command"))?;
+    Ok(Reply::list(fixed.iter().step_by(keys.step.max(1)).chain(counted)))
+}
+
+fn docs(cx: &mut Context, args: &mut Args) -> Outcome {
+    let entries = top_level();
+    cx.bounded(Shape::Record, named(&entries, args.rest()).into_iter().flatten().flat_map(document))
+}
+
+/// A name and what redis-cli needs for its hints. The syntax line serves as the summary.
+fn document(entry: &Entry) -> [Reply; 2] {
+    let command = entry.command.or_else(|| entry.subcommands.first()?.command);
+    let arguments = entry.command.map(syntax::parse).unwrap_or_default();
+    let mut fields: Vec<(&str, Reply)> = vec![
+        ("summary", entry.command.map_or(entry.name, |command| command.syntax).into()),
+        ("group", command.map(|command| command.family.name()).into()),
+    ];
+    if !arguments.is_empty() {
+        fields.push(("arguments", Reply::list(arguments.iter().map(argument))));
+    }
+    if !entry.subcommands.is_empty() {
+        fields.push(("subcommands", Shape::Record.of(entry.subcommands.iter().flat_map(document))));
+    }
+    [entry.wire_name().into(), Shape::Record.of_pairs(fields)]
+}
+
+fn argument(node: &Node) -> Reply {
+    let mut fields = match &node.choices[..] {
+        [] if role_of(node.text) == Role::Option => {
+            [typed(node.text, "pure-token"), vec![("token", node.text.into())]].concat()
+        }
+        [] if role_of(node.text) == Role::Key => typed(node.text, "key"),
+        [] => typed(node.text, "string"),
+        [only] => group("block", only.iter().map(argument)),
+        choices => {
+            let block = |nodes: &Vec<Node>| group("block", nodes.iter().map(argument));
+            group("oneof", choices.iter().map(|nodes| Shape::Record.of_pairs(block(nodes))))
+        }
+    };
+    if node.is_optional() {
+        let flags = ["optional"].into_iter().chain(node.repeats().then_some("multiple"));
+        fields.push(("flags", Shape::Set.of(flags.map(Reply::status))));
+    }
+    Shape::Record.of_pairs(fields)
+}
+
+type Fields = Vec<(&'static str, Reply)>;
+
+fn typed(name: &str, kind: &str) -> Fields {
+    vec![("name", Bytes::from(name.to_ascii_lowercase()).into()), ("type", kind.into())]
+}
+
+fn group(kind: &str, parts: impl Iterator<Item = Reply>) -> Fields {
+    [typed(kind, kind), vec![("arguments", Reply::list(parts))]].concat()
+}

@@ -1,0 +1,206 @@
+//! CLIENT: naming, listing, releasing and dropping connections.
+
+use super::help::help;
+use crate::args::Args;
+use crate::bytes::Bytes;
+use crate::client::{Client, ClientId, Clients, Label, Wait};
+use crate::command::Arity::{AtLeast, Exactly};
+use crate::command::Command;
+use crate::context::{Context, Outcome};
+use crate::error::{Error, Result};
+use crate::host::Peer;
+use crate::number::parse_integer;
+use crate::reply::Reply;
+use crate::subscriptions::Topic;
+
+pub(super) const COMMANDS: &[Command] = &[
+    Command::sub("CLIENT GETNAME", Exactly(0), |cx, _| {
+        Ok(Some(cx.client().label(Label::Name)).filter(|name| !name.is_empty()).into())
+    })
+    .not_in_scripts(),
+    help("CLIENT HELP"),
+    Command::sub("CLIENT ID", Exactly(0), |cx, _| Ok(cx.id.into())).varies().not_in_scripts(),
+    Command::sub("CLIENT INFO", Exactly(0), |cx, _| Ok(describe(cx, &[cx.id])))
+        .varies()
+        .not_in_scripts(),
+    Command::sub(
+        "CLIENT KILL <ip:port | [ID client-id] [TYPE <NORMAL | PUBSUB>] [USER username] \
+         [ADDR ip:port] [SKIPME <YES | NO>]>",
+        AtLeast(1),
+        kill,
+    )
+    .varies()
+    .not_in_scripts(),
+    Command::sub(
+        "CLIENT LIST [TYPE <NORMAL | PUBSUB> | ID client-id [client-id ...]]",
+        AtLeast(0),
+        list,
+    )
+    .varies()
+    .not_in_scripts(),
+    Command::sub("CLIENT SETINFO <LIB-NAME libname | LIB-VER libver>", Exactly(2), setinfo)
+        .not_in_scripts(),
+    Command::sub("CLIENT SETNAME connection-name", Exactly(1), |cx, args| {
+        cx.client().set_label(Label::Name, client_name(args.bytes()?)?);
+        Ok(Reply::ok())
+    })
+    .not_in_scripts(),
+    Command::sub("CLIENT UNBLOCK client-id [TIMEOUT | ERROR]", AtLeast(1), unblock)
+        .not_in_scripts(),
+];
+
+const NOT_A_LABEL: &str = " cannot contain spaces, newlines or special characters.";
+
+pub(super) fn client_name(word: &Bytes) -> Result<&Bytes> {
+    label(word, b"Client names")
+}
+
+/// CLIENT LIST could not be split into fields if a label held a space.
+fn label<'a>(word: &'a Bytes, what: &[u8]) -> Result<&'a Bytes> {
+    let is_plain = word.iter().all(u8::is_ascii_graphic);
+    is_plain.then_some(word).ok_or_else(|| Error::quoting("ERR ", what, NOT_A_LABEL))
+}
+
+fn setinfo(cx: &mut Context, args: &mut Args) -> Outcome {
+    let attribute = args.bytes()?;
+    let which = match &*attribute.keyword() {
+        "LIB-NAME" => Label::Library,
+        "LIB-VER" => Label::LibraryVersion,
+        _ => return Err(Error::quoting("ERR Unrecognized option '", attribute, "'")),
+    };
+    cx.client().set_label(which, label(args.bytes()?, attribute)?);
+    Ok(Reply::ok())
+}
+
+fn unblock(cx: &mut Context, args: &mut Args) -> Outcome {
+    if args.len() > 2 {
+        return Err(args.subcommand_error());
+    }
+    let id = args.bytes()?;
+    let reply = match args.keyword().as_deref() {
+        None | Some("TIMEOUT") => Wait::TIMED_OUT,
+        Some("ERROR") => Error::new("UNBLOCKED client unblocked via CLIENT UNBLOCK").into(),
+        _ => return Err(Error::new("ERR CLIENT UNBLOCK reason should be TIMEOUT or ERROR")),
+    };
+    let wait = cx.clients.end_wait(ClientId(id.integer()?.cast_unsigned()));
+    cx.outbox.deliveries.extend(wait.as_ref().map(|wait| (wait.client, reply)));
+    Ok(wait.is_some().into())
+}
+
+/// Narrows the clients to one type. None is a master or a replica.
+fn keep_type(ids: &mut Vec<ClientId>, clients: &Clients, name: &Bytes) -> Result<()> {
+    match &*name.keyword() {
+        "NORMAL" => ids.retain(|&id| !clients.subscriptions.has_any(id)),
+        "PUBSUB" => ids.retain(|&id| clients.subscriptions.has_any(id)),
+        "MASTER" | "REPLICA" | "SLAVE" => ids.clear(),
+        _ => return Err(Error::quoting("ERR Unknown client type '", name, "'")),
+    }
+    Ok(())
+}
+
+fn keep_address(ids: &mut Vec<ClientId>, cx: &mut Context, address: &[u8]) {
+    let host = cx.host();
+    let peer = |id: &ClientId| host?.peers.get(id);
+    ids.retain(|id| peer(id).is_some_and(|peer| peer.address.to_string().as_bytes() == address));
+}
+
+fn list(cx: &mut Context, args: &mut Args) -> Outcome {
+    let mut ids: Vec<_> = cx.clients.ids().collect();
+    match (args.keyword().as_deref(), args.rest()) {
+        (None, _) => {}
+        (Some("TYPE"), [name]) => keep_type(&mut ids, cx.clients, name)?,
+        (Some("ID"), words @ [_, ..]) => {
+            let id = |word: &Bytes| parse_integer(word).map(|id| ClientId(id.cast_unsigned()));
+            let named: Option<_> = words.iter().map(id).collect();
+            ids = named.ok_or(Error::new("ERR Invalid client ID"))?;
+        }
+        _ => return Err(Error::SYNTAX),
+    }
+    Ok(describe(cx, &ids))
+}
+
+fn kill(cx: &mut Context, args: &mut Args) -> Outcome {
+    let mut ids: Vec<_> = cx.clients.ids().collect();
+    let reply = if args.len() == 1 {
+        keep_address(&mut ids, cx, args.bytes()?);
+        ids.first().map(|_| Reply::ok()).ok_or(Error::new("ERR No such client"))?
+    } else {
+        apply_filters(&mut ids, cx, args)?;
+        ids.len().into()
+    };
+    ids.into_iter().for_each(|id| cx.hang_up(id));
+    Ok(reply)
+}
+
+fn apply_filters(ids: &mut Vec<ClientId>, cx: &mut Context, args: &mut Args) -> Result<()> {
+    let mut spares_caller = true;
+    while let Some(filter) = args.keyword() {
+        let value = args.bytes()?;
+        match (&*filter, &*value.keyword()) {
+            ("ID", _) => {
+                let wanted = value.count(1, "ERR client-id should be greater than 0")?;
+                ids.retain(|id| id.0 == wanted as u64);
+            }
+            ("TYPE", _) => keep_type(ids, cx.clients, value)?,
+            ("ADDR", _) => keep_address(ids, cx, value),
+            ("USER", _) if **value == *b"default" => {}
+            ("USER", _) => return Err(Error::quoting("ERR No such user '", value, "'")),
+            ("SKIPME", answer @ ("YES" | "NO")) => spares_caller = answer == "YES",
+            (filter @ ("LADDR" | "MAXAGE"), _) => {
+                return Err(Error::unsupported(&format!("CLIENT KILL {filter}")));
+            }
+            _ => return Err(Error::SYNTAX),
+        }
+    }
+    ids.retain(|&id| !(spares_caller && id == cx.id));
+    Ok(())
+}
+
+fn describe(cx: &mut Context, ids: &[ClientId]) -> Reply {
+    cx.host();
+    let line = |&id: &ClientId| {
+        let peer = cx.host.as_ref().and_then(|host| host.peers.get(&id));
+        Some(describe_one(cx, id, cx.clients.get(id)?, peer))
+    };
+    cx.report(ids.iter().filter_map(line).collect())
+}
+
+/// Those of Redis's fields that have a true value here, in its order.
+fn describe_one(cx: &Context, id: ClientId, client: &Client, peer: Option<&Peer>) -> String {
+    let label = |label| String::from_utf8_lossy(&client.label(label)).into_owned();
+    let count = |topic| cx.clients.subscriptions.count(id, topic).to_string();
+    let seconds_since = |time: i64| ((cx.now() - time) / 1000).to_string();
+    let queued = client.transaction.as_ref().map_or(-1, |multi| multi.queued.len() as i64);
+    let fields = [
+        ("id", Some(id.0.to_string())),
+        ("addr", peer.map(|peer| peer.address.to_string())),
+        ("name", Some(label(Label::Name))),
+        ("age", peer.map(|peer| seconds_since(peer.connected_at))),
+        ("idle", peer.map(|peer| seconds_since(peer.active_at))),
+        ("flags", Some(flags(cx.clients, id, client))),
+        ("db", Some(client.db.to_string())),
+        ("sub", Some(count(Topic::Channel))),
+        ("psub", Some(count(Topic::Pattern))),
+        ("ssub", Some(count(Topic::Shard))),
+        ("multi", Some(queued.to_string())),
+        ("watch", Some(client.watch_count().to_string())),
+        ("cmd", peer.map(|peer| Command::wire_name(peer.command))),
+        ("user", Some("default".into())),
+        ("resp", Some(client.protocol().to_string())),
+        ("lib-name", Some(label(Label::Library))),
+        ("lib-ver", Some(label(Label::LibraryVersion))),
+    ];
+    let known = fields.into_iter().filter_map(|(name, value)| Some(format!("{name}={}", value?)));
+    known.collect::<Vec<_>>().join(" ") + "\n"
+}
+
+fn flags(clients: &Clients, id: ClientId, client: &Client) -> String {
+    let flags = [
+        ('P', clients.subscriptions.has_any(id)),
+        ('x', client.in_transaction()),
+        ('b', clients.wait(id).is_some()),
+        ('d', client.watch_broken),
+    ];
+    let set: String = flags.iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| flag).collect();
+    if set.is_empty() { "N".into() } else { set }
+}

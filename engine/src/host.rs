@@ -1,0 +1,58 @@
+//! What only a server that embeds the engine can know, for INFO, CONFIG GET and CLIENT LIST.
+//!
+//! It is no part of the state: it changes with every command, and differs from run to run.
+
+use std::net::SocketAddr;
+
+use foldhash::HashMap;
+
+use crate::client::ClientId;
+
+pub struct Host {
+    pub(crate) port: u16,
+    pub(crate) process_id: u32,
+    pub(crate) max_clients: usize,
+    pub(crate) started_at: i64,
+    pub(crate) commands_processed: usize,
+    pub(crate) peers: HashMap<ClientId, Peer>,
+    pub(crate) was_consulted: bool,
+}
+
+pub(crate) struct Peer {
+    pub address: SocketAddr,
+    pub connected_at: i64,
+    pub active_at: i64,
+    pub command: &'static str,
+}
+
+impl Host {
+    pub fn new(port: u16, process_id: u32, max_clients: usize, now: i64) -> Self {
+        Host {
+            port,
+            process_id,
+            max_clients,
+            started_at: now,
+            commands_processed: 0,
+            peers: HashMap::default(),
+            was_consulted: false,
+        }
+    }
+
+    pub fn introduce(&mut self, id: ClientId, address: SocketAddr, connected_at: i64) {
+        let peer = Peer { address, connected_at, active_at: connected_at, command: "" };
+        self.peers.insert(id, peer);
+    }
+
+    /// Whether a reply has drawn on the host since the last call, so that no replay would match it.
+    pub fn take_consulted(&mut self) -> bool {
+        std::mem::take(&mut self.was_consulted)
+    }
+
+    #[inline]
+    pub(crate) fn count(&mut self, id: ClientId, command: &'static str, now: i64) {
+        self.commands_processed += 1;
+        if let Some(peer) = self.peers.get_mut(&id) {
+            (peer.command, peer.active_at) = (command, now);
+        }
+    }
+}
