@@ -14,10 +14,11 @@ from .catalog import Catalog
 from .episodes import Menu, digests
 from .judge import Judge
 from .redlab import Redlab
-from .server import Server
+from .server import ServedRedlab, Server
 from .trace import Side
 
 CHECKS = ("transcripts", "formats", "random")
+SUBJECTS = ("run", "serve", "redis")
 
 
 def parse_options() -> argparse.Namespace:
@@ -31,12 +32,12 @@ def parse_options() -> argparse.Namespace:
     add("--family", type=names, default=[], help="such as string,sorted-set,generic")
     add("--only", type=names, default=[], help="such as SET,XGROUP,OBJECT|ENCODING")
     add("--show", type=int, default=20, help="differences to shrink (default: %(default)s)")
-    add("--subject", choices=("run", "redis"), default="run", help="redis tests this tool itself")
+    add("--subject", choices=SUBJECTS, default="run", help="redis tests this tool itself")
     add("--resp", type=int, choices=(2, 3), default=2, help="for a subject that is a server")
     options = parser.parse_args()
     if options.subject == "run" and options.resp != 2:
         parser.error("`redlab run` gives RESP2 replies only")
-    if options.subject == "run" and not options.binary.is_file():
+    if options.subject != "redis" and not options.binary.is_file():
         parser.error(f"{options.binary} does not exist: build it, or name another with --binary")
     if options.subject != "run" or (not options.check and (options.family or options.only)):
         options.check = "random"
@@ -80,6 +81,8 @@ def main() -> bool:
         subject: Side = redlab
         if options.subject == "redis":
             subject = servers.enter_context(Server(protocol=options.resp))
+        elif options.subject == "serve":
+            subject = servers.enter_context(ServedRedlab(redlab.binary, options.resp))
         menu = choose_commands(options, subject, judge)
         if "formats" in checks:
             passed &= formats.compare(redlab, redis, menu, options.seed)

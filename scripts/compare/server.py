@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from pathlib import Path
 
 from scripts import real_redis
+from scripts.served import serving
 
 from .clock import START_MS, Clock, steerable_clock
 from .resp import Connection, Reply
@@ -74,11 +76,29 @@ class Server(ExitStack):
         self.control.call("FLUSHALL", "ASYNC")
         self.control.call("SCRIPT", "FLUSH")
 
+    def move_clock(self, now: int) -> None:
+        """Moves the clock, and lets every deadline up to and including the new time pass.
+
+        Redis waits until the clock is past a deadline, and then until something reads the key.
+        No real sleep ends on the very millisecond, so redlab takes reaching a deadline as passing
+        it, and removes the key at once. Redis agrees once it has seen the next millisecond.
+        """
+        for due in self.control.call("EVAL", LIST_DEADLINES, 0, now).items:
+            deadline, *read = (item.text for item in due.items)
+            self._pass(int(deadline))
+            self.control.call("EVAL", READ_IN_DATABASE, 0, *read)
+        self._pass(now)
+        self._clock.set(now)
+
+    def _pass(self, moment: int) -> None:
+        self._clock.set(moment + 1)
+        self.control.call("PING")  # Redis times out its blocked clients before it answers.
+
     def play(self, episodes: Sequence[Sequence[Action]]) -> list[Trace]:
         return [self._play(actions) for actions in episodes]
 
     def _play(self, actions: Sequence[Action]) -> Trace:
-        episode = _Episode(self, self._clock)
+        episode = _Episode(self)
         try:
             episode.run(actions)
         except OSError as error:
@@ -87,16 +107,35 @@ class Server(ExitStack):
         return Trace(episode.turns)
 
 
+class ServedRedlab(Server):
+    """`redlab serve`, whose clock never goes back, and whose deadlines need no help to pass."""
+
+    def __init__(self, binary: Path, protocol: int) -> None:
+        super().__init__(lambda clock: serving(binary, ["--quiet"], clock.env), protocol)
+
+    def reset(self) -> None:
+        self._clock.set(START_MS)
+        self._start()
+
+    def move_clock(self, now: int) -> None:
+        self._clock.set(now)
+        self.control.call("PING")
+
+
 class _Episode:
-    def __init__(self, server: Server, clock: Clock) -> None:
+    def __init__(self, server: Server) -> None:
         self.turns: list[Turn] = []
-        self._server, self._control, self._clock = server, server.control, clock
+        self._server = server
         self._now = START_MS
         self._connections: dict[str, Connection] = {}
         self._ids: dict[str, bytes] = {}
         self._parked: set[str] = set()
         self._listening: set[str] = set()
         self._pipeline: list[Send] = []
+
+    @property
+    def _control(self) -> Connection:
+        return self._server.control
 
     def run(self, actions: Sequence[Action]) -> None:
         self._server.reset()
@@ -132,7 +171,8 @@ class _Episode:
                     self._step(Cancel(client))
                 replies = self._send(action)
             case Sleep(ms):
-                self._sleep(ms)
+                self._now += ms
+                self._server.move_clock(self._now)
             case Crash(client) if client in self._connections:
                 self._drop(client)
             case Cancel(client) if client in self._parked:
@@ -166,25 +206,6 @@ class _Episode:
             if arrived := self._connections[client].arrived():
                 replies.setdefault(client, []).extend(arrived)
                 self._parked.discard(client)
-
-    def _sleep(self, ms: int) -> None:
-        """Moves the clock, and lets every deadline up to and including the new time pass.
-
-        Redis waits until the clock is past a deadline, and then until something reads the key.
-        No real sleep ends on the very millisecond, so redlab takes reaching a deadline as passing
-        it, and removes the key at once. Redis agrees once it has seen the next millisecond.
-        """
-        self._now += ms
-        for due in self._control.call("EVAL", LIST_DEADLINES, 0, self._now).items:
-            deadline, *read = (item.text for item in due.items)
-            self._pass(int(deadline))
-            self._control.call("EVAL", READ_IN_DATABASE, 0, *read)
-        self._pass(self._now)
-        self._clock.set(self._now)
-
-    def _pass(self, moment: int) -> None:
-        self._clock.set(moment + 1)
-        self._control.call("PING")  # Redis times out its blocked clients before it answers.
 
     def _connection(self, client: str) -> Connection:
         if client not in self._connections:

@@ -8,6 +8,7 @@ mod race;
 mod race_enumeration;
 mod race_exercises;
 mod run;
+mod serve;
 mod show;
 mod support;
 #[cfg(unix)]

@@ -125,10 +125,11 @@ fn run(
     cx.scripts.touch(script.sha);
     let caller = Caller::Script { read_only: read_only || script.declares_writes == Some(false) };
     let (db, limits, reply_room) = (cx.db.index, cx.limits, cx.reply_room);
+    let for_resp3 = cx.client().speaks_resp3;
     // The script's commands need the whole context, so these two leave it for a while.
     let (mut lua, mut settings) = (mem::take(cx.lua), cx.scripts.settings);
     let commands = &mut |argv: &[Bytes]| cx.call(caller, argv);
-    let job = Job { script, keys, args, settings: &mut settings, reply_room, commands };
+    let job = Job { script, keys, args, settings: &mut settings, reply_room, for_resp3, commands };
     let outcome = lua.run(job, limits);
     (*cx.lua, cx.scripts.settings) = (lua, settings);
     // A SELECT ends with the script.

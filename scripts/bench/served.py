@@ -1,0 +1,53 @@
+"""`redlab serve` under redis-benchmark's default tests."""
+
+import csv
+import os
+import subprocess
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from scripts import real_redis
+from scripts.bench.stage import Row, Stage
+
+TESTS = (
+    "ping_inline ping_mbulk set get incr lpush rpush lpop rpop sadd hset spop zadd zpopmin "
+    "lrange_100 lrange_300 lrange_500 lrange_600 mset xadd"
+).split()
+# What the tests that come before it in a default run have left for a test to take.
+FILLED_BY = {"get": "set", "lpop": "lpush", "rpop": "rpush", "spop": "sadd", "zpopmin": "zadd"}
+PIPELINES = (1, 16)
+
+
+def benchmark(stage: Stage) -> Iterator[Row]:
+    """Wall time is often redis-benchmark's own limit, so the server's CPU time is shown too."""
+    for pipeline in PIPELINES:
+        for test in TESTS:
+            for unit, nth in (("µs a request", 0), ("CPU µs a request", 1)):
+                measure = partial(microseconds, stage, test, pipeline, nth)
+                work = f"redis-benchmark {test}, -P {pipeline}"
+                yield stage.compare(work, unit, partial(measure, stage.binary), measure)
+
+
+def microseconds(stage: Stage, test: str, pipeline: int, nth: int, program: Path) -> float:
+    requests = min(stage.sizes)
+    with stage.serving(program) as server:
+
+        def rates(test: str) -> list[float]:
+            options = ["-p", server.port, "-n", requests, "-P", pipeline, "-t", test, "--csv"]
+            command = [real_redis.programs() / "redis-benchmark", *map(str, options)]
+            rows = csv.DictReader(subprocess.check_output(command, text=True).splitlines())
+            return [float(row["rps"]) for row in rows]
+
+        if test in FILLED_BY:
+            rates(FILLED_BY[test])
+        before = cpu_nanoseconds(server.pid)
+        # An LRANGE test pushes as many items first, and that is part of its CPU time.
+        rate = rates(test)[-1]
+        return (1e6 / rate, (cpu_nanoseconds(server.pid) - before) / 1000 / requests)[nth]
+
+
+def cpu_nanoseconds(pid: int) -> int:
+    """Linux only."""
+    tasks = (Path(task, "schedstat") for task in os.scandir(f"/proc/{pid}/task"))
+    return sum(int(task.read_text().split()[0]) for task in tasks)
