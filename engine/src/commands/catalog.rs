@@ -136,19 +136,27 @@ impl Keys {
         let mut is_fixed = true;
         for (index, node) in nodes.iter().enumerate() {
             let at = command.name_words() + index;
+            // A cluster routes a shard channel as it does a key.
+            let word = node.first_word();
+            let is_key = role_of(word) == Role::Key || word == "shardchannel";
             if node.text == "numkeys" {
                 return Keys { count_at: Some(at), are_movable: true, ..keys };
-            } else if !is_fixed || role_of(node.first_word()) != Role::Key {
+            } else if !is_fixed || !is_key {
                 keys.are_movable |= node.has_key();
-            } else if node.repeats() {
-                (keys.last, keys.step) = (index as i64 - nodes.len() as i64, node.choices[0].len());
+            } else if node.is_optional() {
+                let step = if node.repeats() { node.choices[0].len() } else { 1 };
+                keys.extend(at, index as i64 - nodes.len() as i64, step);
             } else {
-                let first = if keys.first == 0 { at } else { keys.first };
-                keys = Keys { first, last: at as i64, step: 1, ..keys };
+                keys.extend(at, at as i64, 1);
             }
             is_fixed &= !node.is_optional();
         }
         keys
+    }
+
+    fn extend(&mut self, at: usize, last: i64, step: usize) {
+        let first = if self.first == 0 { at } else { self.first };
+        (self.first, self.last, self.step) = (first, last, step);
     }
 }
 
@@ -159,7 +167,7 @@ fn getkeys(_: &mut Context, args: &mut Args) -> Outcome {
         _ => Error::new("ERR Invalid command specified"),
     })?;
     let keys = Keys::of(command);
-    if keys.first == 0 && !keys.are_movable {
+    if (keys.first == 0 && !keys.are_movable) || command.family == Family::PubSub {
         return Err(Error::new("ERR The command has no key arguments"));
     } else if !command.arity.allows(argv.len() - command.name_words()) {
         return Err(Error::new("ERR Invalid number of arguments specified for command"));
