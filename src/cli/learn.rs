@@ -14,7 +14,7 @@ use super::{Status, progress_file};
 use crate::course::{Desk, Entry, Pace, Paper, Progress, Tutor};
 use crate::lab::{Echo, Lab};
 use crate::lesson::{Judge, Lesson, built_in_ids};
-use crate::notation::{Action, Directive, LessonRequest, Parsed, Parser, Record, Request};
+use crate::notation::{Action, LessonRequest, Parsed, Parser, Record, Request};
 use crate::text;
 use crate::text::{Line, Style, Text};
 
@@ -114,7 +114,7 @@ impl<'c> Room<'c> {
             let next = self.announce_next();
             while tutor.is_at_end() {
                 let record = self.read(&tutor)?;
-                if request(&record) == Some(&Request::Lesson(LessonRequest::Next)) {
+                if record.request() == Some(&Request::Lesson(LessonRequest::Next)) {
                     return next;
                 }
                 self.take(&mut tutor, &record);
@@ -156,7 +156,7 @@ impl<'c> Room<'c> {
 
     /// Grants the student's requests for files, and gives all else to the tutor.
     fn take(&mut self, tutor: &mut Tutor, record: &Record) {
-        let outcome = match request(record) {
+        let outcome = match record.request() {
             Some(Request::Save(path)) => self.save(tutor, path),
             Some(Request::Load(path)) if tutor.is_solving() && path != Path::new("-") => {
                 files::read(path).map(|source| tutor.take_file(&source, self))
@@ -164,7 +164,7 @@ impl<'c> Room<'c> {
             Some(Request::Eval { file, keys, args }) => {
                 eval_command(record, file, keys, args).map(|command| tutor.take(&command, self))
             }
-            Some(Request::Exit) => return self.run(record),
+            Some(Request::Exit) => return self.session.has_exited = true,
             _ => return tutor.take(record, self),
         };
         outcome.unwrap_or_else(|cause| self.session.console.complain("", &cause));
@@ -196,13 +196,6 @@ impl<'c> Room<'c> {
     }
 }
 
-fn request(record: &Record) -> Option<&Request> {
-    match &record.action {
-        Action::Directive(Directive::Request(request)) => Some(request),
-        _ => None,
-    }
-}
-
 impl Desk for Room<'_> {
     fn paper(&self) -> Paper {
         self.session.console.paper()
@@ -221,8 +214,10 @@ impl Desk for Room<'_> {
         self.session.lab.stop_on(&INTERRUPTED);
     }
 
-    fn run(&mut self, record: &Record) {
+    fn run(&mut self, record: &Record) -> bool {
+        self.session.status = Status::Held;
         self.shell.run(&mut self.session, record);
+        self.session.status == Status::Held
     }
 
     fn keep(&mut self, entry: Entry) {

@@ -222,7 +222,13 @@ impl Shell {
 
     fn take(&mut self, session: &mut Session, input: Input) {
         match input {
-            Input::Entered(text) if text.trim().is_empty() => self.queue(self.empty_line),
+            Input::Entered(text) if text.trim().is_empty() && !self.empty_line.is_empty() => {
+                // The spent prompt would cut a timeline that is shown in portions.
+                if io::stdout().is_terminal() {
+                    let _ = ::console::Term::stdout().clear_last_lines(1);
+                }
+                self.queue(self.empty_line);
+            }
             Input::Entered(text) => self.queue(&text),
             Input::Cancelled { had_text: false } => self.cancel_wait(session),
             Input::Cancelled { .. } | Input::Tab(..) => {}

@@ -21,6 +21,7 @@ pub(super) struct Attempt<'a> {
     /// Where the try that was last commented on starts and ends.
     commented: (usize, usize),
     pub hints_given: usize,
+    pub knows_how_to_retry: bool,
 }
 
 /// How much to say, unasked, after a line that does not complete the answer.
@@ -33,7 +34,14 @@ pub(super) enum Effort {
 
 impl<'a> Attempt<'a> {
     pub fn new(judge: &'a Judge, exercise: &'a Exercise) -> Self {
-        Attempt { judge, exercise, typed: Vec::new(), commented: (0, 0), hints_given: 0 }
+        Attempt {
+            judge,
+            exercise,
+            typed: Vec::new(),
+            commented: (0, 0),
+            hints_given: 0,
+            knows_how_to_retry: false,
+        }
     }
 
     /// The exercise's data, untouched.

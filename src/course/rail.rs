@@ -76,6 +76,11 @@ impl<'a> Rail<'a> {
     pub fn is_next(&self, typed: &Record) -> bool {
         let due = self.lines[self.at];
         let speaker = due.client.as_deref().unwrap_or(self.lab.current().name);
+        if let (Some(Request::Help(ours)), Some(Request::Help(theirs))) =
+            (due.request(), typed.request())
+        {
+            return ours.concat().eq_ignore_ascii_case(&theirs.concat());
+        }
         if typed.action != due.action {
             return false;
         }

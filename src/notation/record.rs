@@ -2,7 +2,7 @@
 
 use redlab_engine::Bytes;
 
-use super::directive::Directive;
+use super::directive::{Directive, Request};
 use super::expectation::Expectation;
 use super::layout::{Layout, MAX_WORDS};
 use super::prompt::Prompt;
@@ -46,6 +46,14 @@ impl Record {
     pub fn command(line: usize, argv: Vec<Bytes>) -> Self {
         let (action, source) = (Action::Command { repeat: 1 }, command_text(&argv).into_bytes());
         Record { line, action, argv, source, ..Record::default() }
+    }
+
+    /// What it asks of a lab's host, if anything.
+    pub fn request(&self) -> Option<&Request> {
+        match &self.action {
+            Action::Directive(Directive::Request(request)) => Some(request),
+            _ => None,
+        }
     }
 
     /// Becomes the record that a line holds, keeping its memory.

@@ -194,7 +194,7 @@ fn a_wrong_answer_is_explained_and_does_not_spoil_the_right_one() {
 #[test]
 fn looking_around_is_not_criticised_and_what_was_seen_cannot_be_hard_coded() {
     let desk = desk();
-    let output = learn(&desk, ":next\nGET likes\nKEYS *\n:show\nINCRR likes\n");
+    let output = learn(&desk, ":next\nGET likes\nKEYS *\n:show\nINCRR likes\nINCRBY likes\n");
     assert!(!output.contains("Not yet") && !output.contains("Still to do"), "{output}");
     let seen: u32 =
         output.split("=> \"").find_map(|rest| rest.split('"').next()?.parse().ok()).unwrap();

@@ -11,7 +11,7 @@ use super::paper::Paper;
 use super::progress::{Entry, Standing};
 use super::rail::Rail;
 use crate::lab::Lab;
-use crate::lesson::{Answer, Judge, Lesson};
+use crate::lesson::{Answer, Exercise, Judge, Lesson};
 use crate::notation::{Action, Directive, LessonRequest, Record, Request};
 use crate::text;
 use crate::text::{Line, Style, Text};
@@ -23,8 +23,8 @@ pub trait Desk {
     /// The lab that the student's own commands run in.
     fn lab(&self) -> &Lab;
     fn set_lab(&mut self, lab: Lab);
-    /// Runs a record there, as the shell would.
-    fn run(&mut self, record: &Record);
+    /// Runs a record there, as the shell would. False if it met with an error.
+    fn run(&mut self, record: &Record) -> bool;
     /// Keeps a piece of progress.
     fn keep(&mut self, entry: Entry);
 }
@@ -105,8 +105,8 @@ impl<'a> Tutor<'a> {
 
     /// Takes a line that the student typed.
     pub fn take(&mut self, record: &Record, desk: &mut impl Desk) {
-        let request = match &record.action {
-            Action::Directive(Directive::Request(Request::Lesson(request))) => Some(*request),
+        let request = match record.request() {
+            Some(Request::Lesson(request)) => Some(*request),
             _ => None,
         };
         match (request, &self.doing) {
@@ -119,7 +119,7 @@ impl<'a> Tutor<'a> {
             (Some(_), Doing::Waiting(_)) => remark(desk, &nothing_to_answer()),
             (None, Doing::Waiting(_)) => match record.action {
                 Action::Directive(Directive::Reset(_)) => self.open(self.at, desk),
-                _ => desk.run(record),
+                _ => drop(desk.run(record)),
             },
         }
         self.flow(desk);
@@ -127,7 +127,7 @@ impl<'a> Tutor<'a> {
 
     /// The accepted answers that still pass, as a file to hand in, and how many they are.
     pub fn answers(&self, standing: &Standing) -> (String, usize) {
-        let section = |exercise: &crate::lesson::Exercise| {
+        let section = |exercise: &Exercise| {
             let mut kept = [standing, &self.standing]
                 .into_iter()
                 .filter_map(|one| one.answers.get(&exercise.id));
@@ -143,7 +143,7 @@ impl<'a> Tutor<'a> {
         )
     }
 
-    fn exercise(&self) -> Option<&'a crate::lesson::Exercise> {
+    fn exercise(&self) -> Option<&'a Exercise> {
         match self.pages.get(self.at)?.task {
             Task::Solve(exercise) => Some(exercise),
             _ => None,

@@ -31,7 +31,7 @@ impl<'a> Tutor<'a> {
             true => how_to_load(),
             false => text!(
                 "Type your answer. Stuck? :hint, :check, :solution, :reset, or :next to skip.",
-                "请输入答案。卡住了？:hint 提示，:check 检查，:solution 答案，:reset 重来，:next 跳过。"
+                "请输入答案。:hint 提示，:check 检查，:solution 答案，:reset 重来，:next 跳过。"
             ),
         };
         desk.show([paper.say(Style::Warning, &how), vec![Line::default()]].concat());
@@ -62,8 +62,9 @@ impl<'a> Tutor<'a> {
             }
             None => {}
         }
-        if !run(attempt, record, desk) || is_in_transaction(desk.lab()) || self.pass_if_right(desk)
-        {
+        let Some(went_well) = run(attempt, record, desk) else { return };
+        // An error reply speaks for itself, unless it only came of data that an earlier try spoilt.
+        if is_in_transaction(desk.lab()) || self.pass_if_right(desk) || !went_well {
             return;
         }
         let Doing::Solving(attempt) = &self.doing else { return };
@@ -181,28 +182,35 @@ impl<'a> Tutor<'a> {
     /// Says what is wrong with the latest try.
     fn comment(&mut self, desk: &mut impl Desk) {
         let (Doing::Solving(attempt), paper) = (&mut self.doing, desk.paper()) else { return };
+        if attempt.typed.is_empty() {
+            let nothing = text!("No answer yet: type one first.", "还没有答案：请先输入命令。");
+            return remark(desk, &if attempt.wants_a_program() { how_to_load() } else { nothing });
+        }
         let (start, grade) = attempt.latest_try();
-        let (title, advice) = match &attempt.typed[start..] {
-            [] => (text!("No answer yet. The checks:", "还没有输入答案。检查项如下："), None),
-            _ => (
-                text!("Not yet. Your answer so far:", "还没通过。你目前的答案："),
-                Some(text!(
-                    "Add to it, or just type a new answer: earlier tries do not count against you. :undo takes back a line, :reset restores the data, :hint helps.",
-                    "可以接着写，也可以直接输入新的答案，之前的尝试不会影响判定。:undo 撤销一行，:reset 恢复数据，:hint 查看提示。"
-                )),
+        let title = match attempt.is_spoilt_before(start) {
+            true => text!(
+                "Not yet. Your new answer, judged on the data as it was at the start:",
+                "还没通过。你的新答案（按练习最初的数据判定）："
             ),
+            false => text!("Not yet. Your answer so far:", "还没通过。你目前的答案："),
         };
         desk.show(paper.say(Style::Warning, &title));
         desk.show(feedback::listing(&attempt.typed[start..]));
         desk.show(feedback::checks(&grade, paper));
-        desk.show(advice.iter().flat_map(|advice| paper.say(Style::Faint, advice)).collect());
+        if !std::mem::replace(&mut attempt.knows_how_to_retry, true) {
+            let advice = text!(
+                "Add to it, or just type a new answer: earlier tries do not count against you.\n:undo takes back a line, :reset restores the data, :hint helps.",
+                "可以接着写，也可以直接输入新的答案，之前的尝试不会影响判定。\n:undo 撤销一行，:reset 恢复数据，:hint 查看提示。"
+            );
+            desk.show(paper.say(Style::Faint, &advice));
+        }
     }
 }
 
-/// Runs a line, and says whether it became part of the attempt.
-fn run(attempt: &mut Attempt, record: &Record, desk: &mut impl Desk) -> bool {
+/// Runs a line. If it became part of the attempt, says whether it went without an error.
+fn run(attempt: &mut Attempt, record: &Record, desk: &mut impl Desk) -> Option<bool> {
     let mark = desk.lab().mark();
-    desk.run(record);
+    let went_well = desk.run(record);
     let moved = desk.lab().mark().cmp(&mark);
     if moved.is_lt() {
         attempt.truncate(attempt.typed.len().saturating_sub(1));
@@ -216,7 +224,7 @@ fn run(attempt: &mut Attempt, record: &Record, desk: &mut impl Desk) -> bool {
             remark(desk, &note);
         }
     }
-    moved.is_gt()
+    moved.is_gt().then_some(went_well)
 }
 
 /// Shows lines running in a lab, and returns it.
@@ -255,7 +263,7 @@ fn is_in_transaction(lab: &Lab) -> bool {
 
 fn how_to_load() -> Text {
     text!(
-        "Write your program in a file, with any editor, and hand it in with :load answer.rhai. Stuck? :hint, :solution, or :next to skip.",
-        "请用任意编辑器把程序写进文件，再用 :load answer.rhai 提交。卡住了？:hint 提示，:solution 答案，:next 跳过。"
+        "Write your program in a file, with any editor, and hand it in with :load answer.rhai.\nStuck? :hint, :solution, or :next to skip.",
+        "请用任意编辑器把程序写进文件，再用 :load answer.rhai 提交。\n:hint 提示，:solution 答案，:next 跳过。"
     )
 }

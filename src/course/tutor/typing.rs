@@ -1,6 +1,7 @@
 //! A step of the walkthrough: the student types its lines, and may try anything in between.
 
 use super::{Desk, Doing, Tutor, remark};
+use crate::course::attempt::name;
 use crate::course::changes;
 use crate::course::page::spelling;
 use crate::course::paper;
@@ -19,6 +20,7 @@ impl Tutor<'_> {
 
     pub(super) fn take_step(&mut self, record: &Record, desk: &mut impl Desk) {
         let lines = self.pages[self.at].lines.clone();
+        let mut label = text!("Next: ", "下一行：");
         match &record.action {
             _ if self.rail.is_next(record) => self.accept(record, desk),
             Action::Directive(Directive::Request(Request::Lesson(_))) => {
@@ -37,12 +39,17 @@ impl Tutor<'_> {
             {
                 self.rewind(self.rail.at - 1, desk);
             }
-            _ => desk.run(record),
+            _ => {
+                desk.run(record);
+                if name(record).is_some() && name(record) == name(self.rail.lines[self.rail.at]) {
+                    label = text!("Not quite. Next: ", "和课程里的不太一样。下一行：");
+                }
+            }
         }
         if self.rail.at == lines.end {
             return self.open(self.at + 1, desk);
         }
-        let margin = Line::new(Style::Warning, text!("Next: ", "下一行：").get(desk.paper().lang));
+        let margin = Line::new(Style::Warning, label.get(desk.paper().lang));
         desk.show(vec![paper::commands(&margin, &spelling(self.rail.lines[self.rail.at]))]);
     }
 
