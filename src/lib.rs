@@ -1,5 +1,6 @@
 //! The redlab program. `docs/architecture.md` says which module may import which.
 
+pub mod check;
 pub mod cli;
 pub mod course;
 pub mod help;

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::Status;
 use super::console::Console;
 use super::lesson_file::{self, Unopened};
+use super::{Status, document};
+use crate::check::{self, Outcome};
 use crate::lab::Finding;
 use crate::lesson::{Fault, prove};
 use crate::notation::{Canvas, Expectation, reply_text};
@@ -15,12 +16,15 @@ use crate::text::{Lang, Line, Style, Text};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Lessons, or folders to search for them
+    /// Documents, lessons, or folders to search for lessons and .md, .txt and .redis files
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Print the differences as JSON
     #[arg(long)]
     json: bool,
+    /// Write the real replies over the expectations that differ
+    #[arg(long)]
+    fix: bool,
 }
 
 #[derive(Default, Serialize)]
@@ -29,69 +33,138 @@ struct Report {
     differences: Vec<Difference>,
 }
 
-/// For a fault that is not about one command's reply, `command`, `expected` and `actual` are empty.
-#[derive(Default, Serialize)]
+/// A fault that is not about a reply has no `expected`, and its message is its `actual`.
+#[derive(Serialize)]
 struct Difference {
     file: String,
     line: usize,
     command: String,
     expected: String,
     actual: String,
+    #[serde(skip)]
     message: String,
 }
 
 struct Checker<'c> {
     console: &'c mut Console,
+    fixes: bool,
+    fixed: usize,
     report: Report,
     status: Status,
 }
 
 pub fn run(args: &Args, console: &mut Console) -> Status {
-    let mut checker = Checker { console, report: Report::default(), status: Status::Held };
+    let (report, status) = (Report::default(), Status::Held);
+    let mut checker = Checker { console, fixes: args.fix, fixed: 0, report, status };
     for path in &args.paths {
-        if checker.visit(path) == 0 {
+        if checker.visit(path, true) == 0 {
             let path = path.display();
-            checker.unusable(&text!("found no lesson at {path}", "在 {path} 没有找到课程"));
+            checker.unusable(&text!(
+                "found no lesson and no .md, .txt or .redis file in {path}",
+                "在 {path} 中没有找到课程，也没有 .md、.txt 或 .redis 文件"
+            ));
         }
     }
-    let Checker { report, status, .. } = checker;
+    let Checker { report, status, fixed, .. } = checker;
     report.print(args.json, console);
-    status.max(if report.differences.is_empty() { Status::Held } else { Status::Failed })
+    if args.fix {
+        console.note(&text!("expectations rewritten: {fixed}", "已改写 {fixed} 处预期"));
+    }
+    status
 }
 
 impl Checker<'_> {
     /// Checks what is at or under the path, and returns how many files that was.
-    fn visit(&mut self, path: &Path) -> usize {
-        if lesson_file::names_a_lesson(path) {
-            self.lesson(path);
-            return 1;
-        }
-        if !path.is_dir() {
+    fn visit(&mut self, path: &Path, is_named: bool) -> usize {
+        let outcome = if lesson_file::names_a_lesson(path) {
+            self.lesson(path)
+        } else if path.is_dir() {
+            return self.folder(path);
+        } else if is_named || (path.is_file() && document::is_document(path)) {
+            self.document(path, is_named)
+        } else {
             return 0;
+        };
+        match outcome {
+            Ok(status) => self.status = self.status.max(status),
+            Err(cause) => self.unusable(&cause),
         }
+        1
+    }
+
+    fn folder(&mut self, path: &Path) -> usize {
         let entries = lesson_file::entries(path).inspect_err(|cause| self.unusable(cause));
         // A link to a folder could lead in a circle.
         let entries =
             entries.into_iter().flatten().filter(|path| !(path.is_symlink() && path.is_dir()));
-        entries.map(|path| self.visit(&path)).sum()
+        entries.map(|path| self.visit(&path, false)).sum()
     }
 
-    fn lesson(&mut self, path: &Path) {
+    fn document(&mut self, path: &Path, is_named: bool) -> Result<Status, Text> {
+        let text = document::read(path)?;
+        let file =
+            if path == Path::new("-") { "<stdin>".into() } else { path.display().to_string() };
+        let outcome = check::check(&text);
+        if outcome.found == 0 && text.contains(&0) {
+            return Err(text!(
+                "{file} is not text: it has NUL bytes. Save it as UTF-8",
+                "{file} 不是文本：其中含有 NUL 字节。请把它另存为 UTF-8"
+            ));
+        } else if outcome.found == 0 && is_named {
+            self.console.note(&text!("found no command in {file}", "在 {file} 中没有找到命令"));
+        }
+        document::note_skipped(&file, &outcome.skipped, self.console);
+        self.report.checked += outcome.checked;
+        for each in &outcome.differences {
+            let difference = Difference::of_finding(&file, &each.finding, self.console.lang);
+            self.report.differences.push(difference.explained(each, self.console.lang));
+        }
+        let findings = outcome.differences.iter().map(|each| &each.finding);
+        Ok(match self.fix(path, &text, findings)? {
+            Some(fixed) => status_of(&check::check(&fixed)),
+            None => status_of(&outcome),
+        })
+    }
+
+    fn lesson(&mut self, path: &Path) -> Result<Status, Text> {
         let lang = self.console.lang;
-        let faults = match lesson_file::open(path) {
-            Err(Unopened::Unreadable(cause)) => return self.unusable(&cause),
-            Err(Unopened::Faulty(faults)) => faults,
+        let (faults, unfixed) = match lesson_file::open(path) {
+            Err(Unopened::Unreadable(cause)) => return Err(cause),
+            Err(Unopened::Faulty(faults)) => (faults, 0),
             Ok(lesson) => {
-                let proof = prove(&lesson);
+                let (proof, fixed_before) = (prove(&lesson), self.fixed);
                 self.report.checked += proof.checked;
                 let difference = |finding| Difference::of_finding(&lesson.file, finding, lang);
                 self.report.differences.extend(proof.findings.iter().map(difference));
-                proof.faults
+                // A built-in lesson has no file to rewrite.
+                if self.fixes && path.exists() {
+                    let file = Path::new(&lesson.file);
+                    self.fix(file, &document::read(file)?, proof.findings.iter())?;
+                }
+                (proof.faults, proof.findings.len().saturating_sub(self.fixed - fixed_before))
             }
         };
         self.report
             .differences
             .extend(faults.iter().map(|fault| Difference::of_fault(fault, lang)));
+        Ok(if faults.len() + unfixed == 0 { Status::Held } else { Status::Failed })
+    }
+
+    /// Rewrites the file if that is asked for and needed, and returns its new text.
+    fn fix<'f>(
+        &mut self,
+        path: &Path,
+        text: &[u8],
+        findings: impl Iterator<Item = &'f Finding>,
+    ) -> Result<Option<Vec<u8>>, Text> {
+        let fixed = self.fixes.then(|| check::fix(text, findings));
+        let Some((fixed, count @ 1..)) = fixed else { return Ok(None) };
+        if path == Path::new("-") {
+            return Err(text!("--fix cannot rewrite standard input", "--fix 无法改写标准输入"));
+        }
+        document::rewrite(path, text, &fixed)?;
+        self.fixed += count;
+        Ok(Some(fixed))
     }
 
     fn unusable(&mut self, cause: &Text) {
@@ -100,10 +173,19 @@ impl Checker<'_> {
     }
 }
 
+fn status_of(outcome: &Outcome) -> Status {
+    match (outcome.has_unreadable_line, outcome.differences.is_empty()) {
+        (true, _) => Status::Unusable,
+        (_, false) => Status::Failed,
+        (_, true) => Status::Held,
+    }
+}
+
 impl Difference {
     fn of_fault(Fault { file, line, cause }: &Fault, lang: Lang) -> Self {
-        let message = cause.get(lang).into();
-        Difference { file: file.clone(), line: *line, message, ..Difference::default() }
+        let (file, message) = (file.clone(), cause.get(lang).to_owned());
+        let (command, expected) = Default::default();
+        Difference { file, line: *line, command, expected, actual: message.clone(), message }
     }
 
     fn of_finding(file: &str, finding: &Finding, lang: Lang) -> Self {
@@ -121,6 +203,17 @@ impl Difference {
             }
             Finding::Problem { .. } => plain,
         }
+    }
+
+    fn explained(mut self, found: &check::Difference, lang: Lang) -> Self {
+        if let (true, Some(command)) = (self.command.is_empty(), found.command.lines().next()) {
+            self.message += text!("\n  command:  {command}", "\n  命令：{command}").get(lang);
+            self.command.clone_from(&found.command);
+        }
+        for cause in &found.causes {
+            self.message += text!("\n  note:     {cause}", "\n  提示：{cause}"; cause).get(lang);
+        }
+        self
     }
 }
 

@@ -39,10 +39,14 @@ pub fn open(path: &Path) -> io::Result<impl Read + use<>> {
 
 /// The whole of a file, read as [`open`] does.
 pub fn read(path: &Path) -> Result<Vec<u8>, Text> {
+    read_at_most(path, MAX_WHOLE_FILE)
+}
+
+pub fn read_at_most(path: &Path, limit: u64) -> Result<Vec<u8>, Text> {
     let mut bytes = Vec::new();
-    let read = open(path).and_then(|file| file.take(MAX_WHOLE_FILE + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| unreadable(path, &error))? as u64 > MAX_WHOLE_FILE {
-        let (path, limit) = (path.display(), MAX_WHOLE_FILE >> 20);
+    let read = open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| unreadable(path, &error))? as u64 > limit {
+        let (path, limit) = (path.display(), limit >> 20);
         return Err(text!("{path} is larger than {limit} MiB", "{path} 超过了 {limit} MiB"));
     }
     Ok(bytes)

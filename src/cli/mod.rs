@@ -3,6 +3,7 @@
 mod check;
 mod console;
 mod demo;
+mod document;
 mod events;
 mod files;
 mod interrupt;
@@ -54,7 +55,7 @@ enum Command {
     Demo(demo::Args),
     /// Run command files, print each command with its reply, and check any => expectations
     Run(run::Args),
-    /// Prove lessons, and print only what is wrong with them
+    /// Check the examples in tutorials, notes, pasted terminals and lessons, and print what differs
     Check(check::Args),
     /// Try every interleaving of a few clients and show the shortest that goes wrong
     Race(race::Args),

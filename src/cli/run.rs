@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use super::console::Console;
 use super::output::{FormatFlags, Output};
 use super::session::Session;
-use super::{Status, files, lesson_file, program};
+use super::{Status, document, files, lesson_file, program};
 use crate::lab::{Echo, Lab};
 use crate::notation::Canvas;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Command files, lessons or .rhai programs, each run on an empty database; - is standard input
+    /// Command files, Markdown, lessons or .rhai programs, each run on an empty database; - is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     #[command(flatten)]
@@ -50,6 +50,8 @@ fn run_one(file: &Path, output: Output, console: &mut Console) -> Status {
         };
         let records: Vec<_> = lesson.walkthrough().cloned().collect();
         session.run_records(Path::new(&lesson.file), &records);
+    } else if document::is_markdown(file) {
+        document::run(file, &mut session);
     } else {
         session.run_file(file);
     }

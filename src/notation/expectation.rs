@@ -6,13 +6,13 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-use redlab_engine::number::format_double;
+use redlab_engine::number::{format_double, parse_integer};
 use redlab_engine::{Bytes, Reply};
 
 use super::print::{reads_as_other_reply, reply_text};
 use super::quote::{Escaping, put_escaped};
 use super::redis_cli::raw;
-use super::words::{closing_quote, trim_start, unquote};
+use super::words::{after_numbers, string_len, trim_start, unquote};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Expectation {
@@ -41,6 +41,15 @@ impl Expectation {
     pub fn text(&self) -> String {
         let lines: Vec<_> = self.texts.iter().map(|text| escaped(text)).collect();
         String::from_utf8_lossy(&lines.join(&b'\n')).into_owned()
+    }
+
+    pub fn starts_with(&self, text: &str) -> bool {
+        self.texts.first().is_some_and(|first| first.starts_with(text.as_bytes()))
+    }
+
+    /// The value on each line, whatever array it is in. Unquoted text counts as a string.
+    pub fn values(&self) -> Vec<Reply> {
+        self.texts.iter().map(|text| value_of(text)).collect()
     }
 
     /// Whether it is `=> ...`.
@@ -169,7 +178,7 @@ impl<'a> Place<'a> {
 
     /// The quoted string that stands here, and what follows it.
     fn string(self) -> Option<(Bytes, &'a [u8])> {
-        let len = closing_quote(self.rest.strip_prefix(b"\"")?, b'"')? + 2;
+        let len = string_len(self.rest)?;
         Some((unquote(&self.rest[..len]), &self.rest[len..]))
     }
 
@@ -184,6 +193,26 @@ impl<'a> Place<'a> {
             true => trim_start(after).strip_prefix(b"\"").is_some_and(is_blank_or_comment),
             false => is_blank_or_comment(after),
         }
+    }
+}
+
+fn value_of(line: &[u8]) -> Reply {
+    let value = after_numbers(line);
+    if let Some(len) = string_len(value) {
+        let is_wrapped = value.len() == line.len() && reads_as_other_reply(&value[1..len - 1]);
+        return if is_wrapped {
+            value_of(trim_start(&value[1..len - 1]))
+        } else {
+            unquote(&value[..len]).into()
+        };
+    }
+    let digits =
+        value.strip_prefix(b"(integer) ").and_then(|rest| rest.split(|&byte| byte == b' ').next());
+    match (digits.and_then(parse_integer), value.strip_prefix(b"(error) ")) {
+        (Some(number), _) => Reply::Integer(number),
+        (_, Some(message)) => Reply::Error(message.to_vec().into()),
+        _ if value.starts_with(b"(nil)") => Reply::Nil,
+        _ => Bytes::new(value).into(),
     }
 }
 

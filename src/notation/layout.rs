@@ -107,6 +107,14 @@ impl Layout {
         self.words.iter().all(|word| matches!(word.quoting, Quoting::Bare | Quoting::Closed))
     }
 
+    /// The comment after the words, with its `#`.
+    pub(super) fn comment<'a>(&self, line: &'a [u8]) -> Option<&'a [u8]> {
+        match self.tail {
+            Some(Tail::Comment(at)) => Some(&line[at..]),
+            _ => None,
+        }
+    }
+
     /// The text after the `=>`.
     pub(super) fn expected<'a>(&self, line: &'a [u8]) -> Option<&'a [u8]> {
         match self.tail {

@@ -57,7 +57,7 @@ fn program_call(text: &str) -> Option<(Prompt, usize)> {
     let (before, after) = text.split_once("redis-cli")?;
     let prompt = match before.trim_end_matches("./").trim_end() {
         "" => Prompt::Program,
-        shell if shell.ends_with(['$', '%', '#', '>']) && !shell.contains(['"', '\'']) => {
+        shell if shell.ends_with(['$', '%', '#', '>']) && !shell.contains(['"', '\'', '`']) => {
             Prompt::Pasted
         }
         _ => return None,

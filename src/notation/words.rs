@@ -122,7 +122,7 @@ pub(super) fn closing_quote(text: &[u8], quote: u8) -> Option<usize> {
 }
 
 /// The length of the Unicode white space that `text` starts with, or 0.
-fn space_len(text: &[u8]) -> usize {
+pub(super) fn space_len(text: &[u8]) -> usize {
     match text.first() {
         Some(b' ' | b'\t'..=b'\r') => 1,
         Some(0xc2 | 0xe1..=0xe3) => {
@@ -187,4 +187,20 @@ fn decode_one(text: &[u8], quote: u8) -> (u8, usize) {
         (b'"', &[b'\\', other, ..]) | (_, &[b'\\', other @ b'\'', ..]) => (other, 2),
         _ => (text[0], 1),
     }
+}
+
+/// The length of the double-quoted string that a text starts with.
+pub(super) fn string_len(text: &[u8]) -> Option<usize> {
+    Some(closing_quote(text.strip_prefix(b"\"")?, b'"')? + 2)
+}
+
+/// What follows the `2) ` of an item.
+pub(super) fn after_number(text: &[u8]) -> Option<&[u8]> {
+    let digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let rest = text[digits..].strip_prefix(b")").filter(|_| digits > 0)?;
+    Some(trim_start(rest)).filter(|value| value.len() < rest.len())
+}
+
+pub(super) fn after_numbers(text: &[u8]) -> &[u8] {
+    std::iter::successors(Some(text), |text| after_number(text)).last().unwrap_or(text)
 }

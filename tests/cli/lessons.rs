@@ -133,10 +133,10 @@ fn exercises_that_share_a_key_must_say_so() {
 #[test]
 fn answers_may_stand_in_files_beside_the_lesson() {
     let desk = Desk::new();
-    desk.write("course/01-likes/lesson.md", LESSON).write("course/notes.txt", "GET a => 1");
+    desk.write("course/01-likes/lesson.md", LESSON).write("course/notes.txt", "GET a => (nil)");
     desk.write("course/01-likes/solutions/like.short.redis", "INCR likes");
     desk.write("course/01-likes/wrong/.DS_Store", [0xff]);
-    desk.redlab(&["check", "course"], "").says("checked: 5,").exits(0);
+    desk.redlab(&["check", "course"], "").says("checked: 6,").exits(0);
     desk.write("course/01-likes/wrong/like.redis", "DECR likes");
     let outcome = desk.redlab(&["--lang", "zh", "check", "course/01-likes/lesson.md"], "");
     assert!(outcome.exits(1).contains("like.redis: 错误答案里要有一行"));

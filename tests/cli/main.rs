@@ -1,5 +1,6 @@
 //! The program as users call it. One test binary, since each costs a link.
 
+mod check;
 mod judge;
 mod learn;
 mod lessons;

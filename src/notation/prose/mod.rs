@@ -13,6 +13,7 @@
 //! assert_eq!(found, [(2, Certainty::Maybe), (3, Certainty::Maybe), (4, Certainty::Certain)]);
 //! ```
 
+mod candidate;
 mod lines;
 mod reader;
 mod replies;
@@ -40,6 +41,8 @@ pub struct Example {
     pub record: Record,
     pub certainty: Certainty,
     pub spelling: Spelling,
+    /// The line of the latest edge of a code fence, which tells one fence from the next.
+    pub edge: usize,
     /// Where each piece of its expected reply stands in the text, without `=>` or `# output:`.
     pub reply_spans: Vec<Range<usize>>,
 }

@@ -1,15 +1,21 @@
-//! Decides what each line is, and gathers commands with their replies.
+//! Gathers commands with their replies.
 
 use redlab_engine::Bytes;
 use redlab_engine::commands::is_redis_command;
 
+use super::candidate::{
+    Candidate, Survey, certain_if, first_word, has_placeholder, is_directive_name, may_be_command,
+};
 use super::lines::{Line, Lines, Place, after_markers};
 use super::shell::{self, Call};
 use super::{Certainty, Example, Found, Spelling, replies};
 use crate::notation::parser::{MAX_SCRIPT_LINES, expect, unreadable_line};
 use crate::notation::redis_cli::is_report;
-use crate::notation::words::{closing_quote, trim_start, words};
-use crate::notation::{Action, Directive, Layout, Prompt, Quoting, Record, Tail};
+use crate::notation::words::{closing_quote, trim_start};
+use crate::notation::{Action, Layout, Prompt, Record, Word};
+
+/// How many lines one call of redis-cli may take up.
+const MAX_CALL_LINES: usize = 200;
 
 pub(super) struct Reader<'a, V> {
     text: &'a [u8],
@@ -40,41 +46,6 @@ enum Awaits {
     Comments,
 }
 
-/// What the whole text has, which decides how its bare lines are read.
-#[derive(Default)]
-struct Survey {
-    has_fences_or_prompts: bool,
-    has_clients: bool,
-    has_sentences: bool,
-}
-
-impl Survey {
-    fn of(text: &[u8]) -> Self {
-        let mut survey = Survey::default();
-        for line in Lines::new(text) {
-            let Some(first) = first_word(line.text) else { continue };
-            if first == b"=>" || is_redis_command(first) || replies::comment(first).is_some() {
-                continue;
-            }
-            let layout = Layout::of(line.text);
-            let is_notation = layout.expected(line.text).is_some()
-                || layout.words.first().is_none_or(|word| may_be_command(word.text(line.text)));
-            let is_pasted = layout.prompt == Some(Prompt::Pasted) && !layout.words.is_empty();
-            survey.has_sentences |= !is_notation;
-            survey.has_clients |= is_notation && matches!(layout.prompt, Some(Prompt::Client(_)));
-            if is_pasted || line.place == Place::Edge {
-                return Survey { has_fences_or_prompts: true, has_sentences: true, ..survey };
-            }
-        }
-        survey
-    }
-
-    /// A plain command file names clients too, and there every line counts.
-    fn takes_bare_lines(&self) -> bool {
-        !(self.has_fences_or_prompts || (self.has_clients && self.has_sentences))
-    }
-}
-
 impl<'a, V: FnMut(Found)> Reader<'a, V> {
     pub fn new(text: &'a [u8], visit: V) -> Self {
         Reader {
@@ -98,6 +69,7 @@ impl<'a, V: FnMut(Found)> Reader<'a, V> {
                 self.example.record.action = Action::Unreadable(cause);
             } else if matches!(line.place, Place::Edge | Place::Foreign) {
                 self.complete();
+                self.example.edge = line.number;
             } else {
                 self.line(line);
             }
@@ -107,6 +79,14 @@ impl<'a, V: FnMut(Found)> Reader<'a, V> {
 
     fn line(&mut self, mut line: Line<'a>) {
         self.layout.read(line.text);
+        // In a copy of redlab's own shell, its prompt stands before the one that was typed.
+        let is_name = |word: &Word| word.text(line.text).ends_with(b">");
+        if matches!(self.layout.prompt, Some(Prompt::Client(_)))
+            && self.layout.words.first().is_some_and(is_name)
+        {
+            line.text = &line.text[self.layout.prompt_end..];
+            self.layout.read(line.text);
+        }
         let mut is_prompted = self.layout.prompt == Some(Prompt::Pasted);
         if !self.names_command(line.text) || self.layout.prompt.is_some() {
             if self.layout.prompt.is_none() && self.layout.words.is_empty() {
@@ -132,7 +112,7 @@ impl<'a, V: FnMut(Found)> Reader<'a, V> {
         if !is_prompted && self.takes_as_reply(line) {
             return;
         }
-        match self.certainty(line, is_prompted) {
+        match self.candidate().certainty(line, is_prompted) {
             Some(certainty) => self.command(line, certainty, is_prompted),
             None => self.complete(),
         }
@@ -214,58 +194,8 @@ impl<'a, V: FnMut(Found)> Reader<'a, V> {
         is_directive_name(name)
     }
 
-    /// `None` if the line holds no command.
-    fn certainty(&self, line: Line, is_prompted: bool) -> Option<Certainty> {
-        let expected = self.layout.expected(line.text);
-        let Some(name) = self.layout.words.first().map(|word| word.text(line.text)) else {
-            return expected.map(|_| Certainty::Certain);
-        };
-        let is_known = is_redis_command(name);
-        if is_prompted || line.place == Place::Redis || (is_known && expected.is_some()) {
-            return (is_prompted || !replies::is_reply(line.text)).then_some(Certainty::Certain);
-        }
-        if let Some(expected) = expected {
-            let before = &line.text[..line.text.len() - expected.len()];
-            let is_inline_code = memchr::memchr_iter(b'`', before).count() % 2 == 1;
-            let is_mentioned = is_inline_code && self.survey.has_sentences;
-            return (!is_mentioned).then(|| certain_if(replies::is_reply(expected)));
-        }
-        if is_directive_name(name) {
-            return Some(certain_if(line.place != Place::Outside || !self.survey.has_sentences));
-        }
-        let is_upper_case = name.iter().all(u8::is_ascii_uppercase);
-        let has_client = matches!(self.layout.prompt, Some(Prompt::Client(_)));
-        match line.place {
-            _ if (self.layout.is_named || name.starts_with(b"\"")) && self.has_stated_reply() => {
-                Some(Certainty::Certain)
-            }
-            // `set -e` and `echo done` are the shell's, and `mysql> select` is not Redis's either.
-            Place::Shell if is_known => Some(certain_if(is_upper_case)),
-            Place::Plain if is_known => Some(certain_if(is_upper_case || !has_client)),
-            Place::Plain | Place::Shell => {
-                (is_upper_case && self.layout.words.len() > 1).then_some(Certainty::Maybe)
-            }
-            _ if has_client => may_be_command(name).then_some(certain_if(is_upper_case)),
-            _ if !is_known => None,
-            _ if self.survey.takes_bare_lines() => Some(Certainty::Maybe),
-            _ => (self.layout.open_script(line.text).is_some()
-                || self.comment(line.text).and_then(replies::output).is_some())
-            .then_some(Certainty::Maybe),
-        }
-    }
-
-    /// Whether the next line with any text is a `=>` or an output comment.
-    fn has_stated_reply(&self) -> bool {
-        let next =
-            self.lines.ahead().map(|line| trim_start(line.text)).find(|text| !text.is_empty());
-        next.is_some_and(|text| text.starts_with(b"=>") || replies::output(text).is_some())
-    }
-
-    fn comment<'l>(&self, line: &'l [u8]) -> Option<&'l [u8]> {
-        match self.layout.tail {
-            Some(Tail::Comment(at)) => Some(&line[at..]),
-            _ => None,
-        }
+    fn candidate(&self) -> Candidate<'_> {
+        Candidate { survey: &self.survey, layout: &self.layout, lines: &self.lines }
     }
 
     fn command(&mut self, line: Line<'a>, certainty: Certainty, is_prompted: bool) {
@@ -277,17 +207,18 @@ impl<'a, V: FnMut(Found)> Reader<'a, V> {
         if let Some(expected) = self.layout.expected(whole) {
             self.awaits = Some(Awaits::Stated);
             self.expect(last.number, in_last_line(expected), Spelling::Arrows);
-        } else if let Some(comment) = self.comment(whole) {
+        } else if let Some(comment) = self.layout.comment(whole) {
             self.output_comment(last.number, in_last_line(comment));
         }
         if has_placeholder(&self.layout, whole, is_prompted) {
             // What really ran may have had angle brackets, and then its reply will bear that out.
-            let is_stated = self.example.record.expected.is_some() || self.has_stated_reply();
+            let is_stated =
+                self.example.record.expected.is_some() || self.candidate().has_stated_reply();
             let has_run = is_prompted || (is_stated && !self.survey.has_sentences);
             self.example.certainty =
                 if has_run { Certainty::Maybe } else { Certainty::Placeholder };
         } else if self.example.spelling == Spelling::Comment
-            || (script.is_some() && self.has_stated_reply())
+            || (script.is_some() && self.candidate().has_stated_reply())
         {
             self.example.certainty = Certainty::Certain;
         }
@@ -309,8 +240,8 @@ impl<'a, V: FnMut(Found)> Reader<'a, V> {
     }
 
     fn shell_line(&mut self, line: Line<'a>, arguments: &[u8], is_prompted: bool) {
-        let is_whole = |count: &usize| shell::call(&self.joined(arguments, *count)).is_some();
-        let Some(count) = (0..MAX_CALL_LINES).find(is_whole) else {
+        let longest = || shell::further_lines(&self.joined(arguments, MAX_CALL_LINES - 1));
+        let Some(count) = shell::further_lines(arguments).or_else(longest) else {
             return self.command(line, Certainty::Maybe, is_prompted);
         };
         let whole = self.joined(arguments, count);
@@ -358,7 +289,8 @@ impl<'a, V: FnMut(Found)> Reader<'a, V> {
         if db != self.db {
             self.db = db.clone();
             let record = Record::command(line, vec!["SELECT".into(), db]);
-            (self.visit)(Found::Example(&Example { record, ..Example::default() }));
+            let edge = self.example.edge;
+            (self.visit)(Found::Example(&Example { record, edge, ..Example::default() }));
         }
     }
 
@@ -404,47 +336,6 @@ impl<'a, V: FnMut(Found)> Reader<'a, V> {
     }
 }
 
-/// How many lines one call of redis-cli may take up.
-const MAX_CALL_LINES: usize = 200;
-
-fn certain_if(is_certain: bool) -> Certainty {
-    if is_certain { Certainty::Certain } else { Certainty::Maybe }
-}
-
-fn first_word(line: &[u8]) -> Option<&[u8]> {
-    words(line, 0).next().map(|word| word.text(line))
-}
-
 fn has_arrow(line: &[u8]) -> bool {
     Layout::of(line).expected(line).is_some()
-}
-
-fn is_directive_name(word: &[u8]) -> bool {
-    let is_its_name = |syntax: &&str| first_word(syntax.as_bytes()) == Some(word);
-    word.starts_with(b":") && Directive::SYNTAX.iter().any(is_its_name)
-}
-
-/// A command, a directive, or in capitals a mistyped command.
-fn may_be_command(word: &[u8]) -> bool {
-    is_redis_command(word)
-        || is_directive_name(word)
-        || (word.len() > 2 && word.iter().all(u8::is_ascii_uppercase))
-}
-
-/// `<a name>` outside quotes or, as in a syntax line, `[OPTION]` and `[key ...]`.
-fn has_placeholder(layout: &Layout, line: &[u8], is_prompted: bool) -> bool {
-    if memchr::memchr2(b'<', b'[', line).is_none() {
-        return false;
-    }
-    let bare = layout.words.iter().filter(|word| word.quoting == Quoting::Bare);
-    let text = bare.map(|word| word.text(line)).collect::<Vec<_>>().join(&b' ');
-    let text = String::from_utf8_lossy(&text);
-    let is_name = |(name, _): (&str, &str)| name.starts_with(char::is_alphabetic);
-    let is_option = |(name, _): (&str, &str)| {
-        name.ends_with("...") || (name.contains('|') && !name.contains('['))
-    };
-    let inside =
-        |open, close| text.split(open).skip(1).filter_map(move |rest| rest.split_once(close));
-    (inside("<", '>').any(is_name) && !text.contains("</"))
-        || (!is_prompted && inside(" [", ']').any(is_option))
 }

@@ -1,6 +1,6 @@
 //! Replies as people write them down, and the comments that mean something.
 
-use crate::notation::words::{closing_quote, trim_start};
+use crate::notation::words::{after_number, after_numbers, string_len, trim_start};
 
 /// How redis-cli starts a reply that is not a string.
 const TYPED: [&str; 7] =
@@ -95,25 +95,15 @@ fn value_len(value: &[u8]) -> usize {
         return value.len() - number.len() + digits.count();
     }
     let len = match value {
-        _ if value.starts_with(b"(error) ") => None,
+        // Redis's errors have brackets of their own, but no Chinese.
+        _ if value.starts_with(b"(error) ") => (1..value.len()).find(|at| {
+            matches!(value[*at..], [b' ', b'(', 0x80..=0xff, ..])
+                || value[*at..].starts_with("（".as_bytes())
+        }),
         [b'(', ..] => memchr::memchr(b')', value).map(|at| at + 1),
         _ => string_len(value).or_else(|| (1..value.len()).find(ends_at)),
     };
     len.unwrap_or(value.len())
-}
-
-fn string_len(text: &[u8]) -> Option<usize> {
-    Some(closing_quote(text.strip_prefix(b"\"")?, b'"')? + 2)
-}
-
-fn after_number(text: &[u8]) -> Option<&[u8]> {
-    let digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    let rest = text[digits..].strip_prefix(b")").filter(|_| digits > 0)?;
-    Some(trim_start(rest)).filter(|value| value.len() < rest.len())
-}
-
-fn after_numbers(text: &[u8]) -> &[u8] {
-    std::iter::successors(Some(text), |text| after_number(text)).last().unwrap_or(text)
 }
 
 fn starts_with_any(text: &[u8], starts: &[&str]) -> bool {

@@ -3,7 +3,7 @@
 use redlab_engine::Bytes;
 
 use crate::notation::prompt::{FLAGS, OPTIONS_WITH_VALUE};
-use crate::notation::words::trim_start;
+use crate::notation::words::{space_len, trim_start};
 
 const PROGRAM: &[u8] = b"redis-cli";
 /// Programs that run the command which follows their own arguments.
@@ -65,6 +65,12 @@ pub(super) fn call(arguments: &[u8]) -> Option<(Call, &[u8])> {
     Some((call, rest))
 }
 
+/// How many lines after its first a call takes up. `None` if it does not end in this text.
+pub(super) fn further_lines(arguments: &[u8]) -> Option<usize> {
+    let len = arguments.len() - Simple::at(arguments)?.rest.len();
+    Some(memchr::memchr_iter(b'\n', &arguments[..len]).count())
+}
+
 /// A shell command up to its first operator, comment or `=>`.
 struct Simple<'a> {
     /// With its lines joined, and a plain space for each U+00A0 or other between its words.
@@ -78,7 +84,7 @@ impl<'a> Simple<'a> {
     fn at(mut rest: &'a [u8]) -> Option<Self> {
         let (mut text, mut quote, mut expands) = (Vec::new(), None, false);
         while !rest.is_empty() {
-            let spaces = rest.len() - trim_start(rest).len();
+            let spaces = space_len(rest);
             let (mut kept, mut len) = (&rest[..1], 1);
             match (quote, rest) {
                 (Some(open), [byte, ..]) if *byte == open => quote = None,
@@ -91,7 +97,7 @@ impl<'a> Simple<'a> {
                     expands |= next.is_ascii_alphabetic() || b"({_".contains(next)
                 }
                 (None, [open @ (b'"' | b'\''), ..]) => quote = Some(*open),
-                (None, [b'|' | b';' | b'&' | b'<' | b'>', ..]) => break,
+                (None, [b'|' | b';' | b'&' | b'<' | b'>' | b'\n', ..]) => break,
                 (None, [b'#', ..] | [b'=' | b'2', b'>', ..]) if text.ends_with(b" ") => break,
                 (None, _) if spaces > 0 => (kept, len) = (b" ", spaces),
                 _ => {}

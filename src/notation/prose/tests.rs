@@ -88,6 +88,7 @@ fn calls_of_redis_cli_are_split_as_a_shell_splits_them() {
         ("redis-cli -n 2 GET a", &["1 SELECT|2", "1 GET|a", "1 SELECT|0"]),
         ("redis-cli SET a \\\n  1 && redis-cli GET a => \"1\"", &["1 SET|a|1", "1 GET|a => \"1\""]),
         ("$ redis-cli KEYS '*' | wc -l\n3", &["1 KEYS|*"]),
+        ("redis-cli EVAL 'a\nb' 0\nGET a", &["1 EVAL|a\nb|0", "3? GET|a"]),
         ("redis-cli SET a $HOME", &["1! SET|a|$HOME"]),
         ("redis-cli\nset a 1", &["2? set|a|1"]),
         ("redis-cli is a program\nUse redis-cli GET a\nredis-cli --version", &[]),
@@ -125,6 +126,7 @@ fn a_script_spans_lines_and_a_stray_quote_costs_one() {
 fn named_clients_hide_bare_lines_only_among_sentences() {
     let text = "blpop q 0\nbob> RPUSH q a\n:sleep 1s\nmain> => ...";
     assert_eq!(found(text), ["1? blpop|q|0", "2 RPUSH|q|a", "3 :sleep|1s", "4  => ..."]);
+    assert_eq!(found("main> bob> GET a\n=> 1"), ["1 GET|a => 1"]);
     assert_eq!(found("Set it\nand then\nbob> GET a"), ["3 GET|a"]);
 }
 

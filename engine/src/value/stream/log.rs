@@ -13,7 +13,7 @@ pub struct Log {
     len: usize,
     size: usize,
     /// The highest ID ever given out.
-    pub(crate) last_id: Id,
+    pub last_id: Id,
     /// The highest ID that was deleted singly. Trimming leaves no hole, so it does not count.
     pub(crate) max_deleted_id: Id,
     pub(crate) entries_added: i64,

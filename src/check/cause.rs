@@ -1,0 +1,84 @@
+//! Which earlier line made a key what it is.
+
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
+use redlab_engine::{Bytes, Command, Database, Reply, commands};
+
+use crate::help;
+use crate::notation::{Record, quoted};
+use crate::text;
+use crate::text::Text;
+
+const MAX_QUOTED_BYTES: usize = 60;
+
+#[derive(Default)]
+pub(super) struct Origins {
+    /// The last two lines that changed each key, the later one first, or 0.
+    changes: HashMap<Bytes, [usize; 2]>,
+    /// The latest line whose command failed, by its first argument.
+    failures: HashMap<Bytes, [usize; 2]>,
+}
+
+impl Origins {
+    #[inline]
+    pub fn note(&mut self, record: &Record, reply: &Reply) {
+        let push = |lines: &mut HashMap<Bytes, [usize; 2]>, key: &Bytes| {
+            let lines = lines.entry(key.clone()).or_default();
+            if lines[0] != record.line {
+                *lines = [record.line, lines[0]];
+            }
+        };
+        match (commands::find(&record.argv), record.argv.get(1)) {
+            (Ok(command), _) if command.name.starts_with("FLUSH") => *self = Origins::default(),
+            (_, Some(key)) if reply.is_error() => push(&mut self.failures, key),
+            (Ok(command), Some(key)) if has_written(command, reply) => match has_one_key(command) {
+                true => push(&mut self.changes, key),
+                false => help::keys(&record.argv).for_each(|key| push(&mut self.changes, key)),
+            },
+            _ => {}
+        }
+    }
+
+    /// What happened last to a key of the record, before the record itself.
+    pub fn explain(&self, record: &Record, db: &Database) -> Option<Text> {
+        let before = |lines: &HashMap<Bytes, [usize; 2]>, key| {
+            lines
+                .get(key)
+                .and_then(|lines| lines.iter().copied().find(|line| *line != record.line))
+                .unwrap_or(0)
+        };
+        let latest = |key| (before(&self.changes, key), before(&self.failures, key), key);
+        let (changed, failed, key) =
+            help::keys(&record.argv).map(latest).min_by_key(|each| Reverse(each.0.max(each.1)))?;
+        let (exists, key) = (db.contains(key), quoted(&key[..key.len().min(MAX_QUOTED_BYTES)]));
+        Some(if failed > changed {
+            text!(
+                "the command on line {failed} failed, so it did not change {key}",
+                "第 {failed} 行的命令执行失败，没有改动 {key}"
+            )
+        } else if changed == 0 {
+            text!("no earlier line sets the key {key}", "前面没有哪一行设置过键 {key}")
+        } else if exists {
+            text!("the key {key} was set on line {changed}", "键 {key} 是在第 {changed} 行设置的")
+        } else {
+            text!(
+                "the key {key} is gone; it was last changed on line {changed}",
+                "键 {key} 已不存在，它最后一次改动是在第 {changed} 行"
+            )
+        })
+    }
+}
+
+fn has_written(command: &Command, reply: &Reply) -> bool {
+    let is_conditional = || command.name == "SET" || command.name.ends_with("NX");
+    let is_script = || matches!(command.name, "EVAL" | "EVALSHA");
+    (command.writes || is_script())
+        && !(matches!(reply, Reply::Nil | Reply::Integer(0)) && is_conditional())
+}
+
+/// Most commands do, and for them reading the whole syntax would cost more than running them.
+fn has_one_key(command: &Command) -> bool {
+    let rest = command.syntax[command.name.len()..].strip_prefix(" key");
+    rest.is_some_and(|rest| !rest.contains("key"))
+}

@@ -1,0 +1,78 @@
+//! Tutorials, notes and pasted terminals as files: reading, running and rewriting them.
+
+use std::fs;
+use std::path::Path;
+
+use super::console::Console;
+use super::session::Session;
+use super::{Status, files};
+use crate::check::{Skipped, runnable};
+use crate::lab::check_version;
+use crate::text;
+use crate::text::Text;
+
+const MAX_DOCUMENT: u64 = 1 << 30;
+
+pub fn is_markdown(path: &Path) -> bool {
+    files::has_extension(path, "md") || files::has_extension(path, "markdown")
+}
+
+/// Whether a file that is found in a folder is taken for a document.
+pub fn is_document(path: &Path) -> bool {
+    is_markdown(path) || files::has_extension(path, "txt") || files::has_extension(path, "redis")
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>, Text> {
+    let text = files::read_at_most(path, MAX_DOCUMENT)?;
+    let first_line = text.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    let path = path.display();
+    check_version(first_line)
+        .map_err(|cause| text!("cannot read {path}: {cause}", "无法读取 {path}：{cause}"; cause))?;
+    Ok(text)
+}
+
+pub fn run(path: &Path, session: &mut Session) {
+    match read(path) {
+        Ok(text) => {
+            let (parts, skipped) = runnable(&text);
+            parts.iter().for_each(|records| session.run_records(path, records));
+            note_skipped(&path.display().to_string(), &skipped, session.console);
+        }
+        Err(cause) => {
+            session.console.complain("", &cause);
+            session.status = Status::Unusable;
+        }
+    }
+}
+
+pub fn note_skipped(file: &str, skipped: &[Skipped], console: &mut Console) {
+    for each in skipped {
+        let (line, message) = (each.line, each.message());
+        console.note(&text!("{file}:{line}: {message}", "{file}:{line}: {message}"; message));
+    }
+}
+
+/// Replaces a file that was read as `old`, in the encoding that its byte-order mark names.
+pub fn rewrite(path: &Path, old: &[u8], new: &[u8]) -> Result<(), Text> {
+    let stored = fs::read(path).map_err(|error| files::unreadable(path, &error))?;
+    let encode = |text: &[u8]| {
+        let utf16 = |bytes: fn(u16) -> [u8; 2]| {
+            let text = String::from_utf8_lossy(text);
+            std::iter::once(0xfeff).chain(text.encode_utf16()).flat_map(bytes).collect()
+        };
+        match stored[..] {
+            [0xff, 0xfe, ..] => utf16(u16::to_le_bytes),
+            [0xfe, 0xff, ..] => utf16(u16::to_be_bytes),
+            [0xef, 0xbb, 0xbf, ..] => [&stored[..3], text].concat(),
+            _ => text.to_vec(),
+        }
+    };
+    if encode(old) != stored {
+        let path = path.display();
+        return Err(text!(
+            "{path} is left as it is: it has just changed, or its UTF-16 is damaged",
+            "没有改写 {path}：它刚刚被改动过，或者其中的 UTF-16 已损坏"
+        ));
+    }
+    files::write(path, &encode(new))
+}

@@ -1,0 +1,138 @@
+//! Whether a line holds a command, and how sure that is.
+
+use redlab_engine::commands::is_redis_command;
+
+use super::lines::{Line, Lines, Place};
+use super::{Certainty, replies};
+use crate::notation::words::{trim_start, words};
+use crate::notation::{Directive, Layout, Prompt, Quoting};
+
+/// What the whole text has, which decides how its bare lines are read.
+#[derive(Default)]
+pub(super) struct Survey {
+    has_fences_or_prompts: bool,
+    has_clients: bool,
+    pub has_sentences: bool,
+}
+
+impl Survey {
+    pub fn of(text: &[u8]) -> Self {
+        let mut survey = Survey::default();
+        for line in Lines::new(text) {
+            let Some(first) = first_word(line.text) else { continue };
+            if first == b"=>" || is_redis_command(first) || replies::comment(first).is_some() {
+                continue;
+            }
+            let layout = Layout::of(line.text);
+            let is_notation = layout.expected(line.text).is_some()
+                || layout.words.first().is_none_or(|word| may_be_command(word.text(line.text)));
+            let is_pasted = layout.prompt == Some(Prompt::Pasted) && !layout.words.is_empty();
+            survey.has_sentences |= !is_notation;
+            survey.has_clients |= is_notation && matches!(layout.prompt, Some(Prompt::Client(_)));
+            if is_pasted || line.place == Place::Edge {
+                return Survey { has_fences_or_prompts: true, has_sentences: true, ..survey };
+            }
+        }
+        survey
+    }
+
+    /// A plain command file names clients too, and there every line counts.
+    fn takes_bare_lines(&self) -> bool {
+        !(self.has_fences_or_prompts || (self.has_clients && self.has_sentences))
+    }
+}
+
+/// A line's layout, with the text that it stands in and the lines after it.
+pub(super) struct Candidate<'a> {
+    pub survey: &'a Survey,
+    pub layout: &'a Layout,
+    pub lines: &'a Lines<'a>,
+}
+
+impl Candidate<'_> {
+    /// `None` if the line holds no command.
+    pub fn certainty(&self, line: Line, is_prompted: bool) -> Option<Certainty> {
+        let expected = self.layout.expected(line.text);
+        let Some(name) = self.layout.words.first().map(|word| word.text(line.text)) else {
+            return expected.map(|_| Certainty::Certain);
+        };
+        let is_known = is_redis_command(name);
+        if is_prompted || line.place == Place::Redis || (is_known && expected.is_some()) {
+            return (is_prompted || !replies::is_reply(line.text)).then_some(Certainty::Certain);
+        }
+        if let Some(expected) = expected {
+            let before = &line.text[..line.text.len() - expected.len()];
+            let is_inline_code = memchr::memchr_iter(b'`', before).count() % 2 == 1;
+            let is_mentioned = (is_inline_code || name == b"|") && self.survey.has_sentences;
+            return (!is_mentioned)
+                .then(|| certain_if(may_be_command(name) || replies::is_reply(expected)));
+        }
+        if is_directive_name(name) {
+            return Some(certain_if(line.place != Place::Outside || !self.survey.has_sentences));
+        }
+        let is_upper_case = name.iter().all(u8::is_ascii_uppercase);
+        let has_client = matches!(self.layout.prompt, Some(Prompt::Client(_)));
+        match line.place {
+            _ if (self.layout.is_named || name.starts_with(b"\"")) && self.has_stated_reply() => {
+                Some(Certainty::Certain)
+            }
+            // `set -e` and `echo done` are the shell's, and `mysql> select` is not Redis's either.
+            Place::Shell if is_known => Some(certain_if(is_upper_case)),
+            Place::Plain if is_known => Some(certain_if(is_upper_case || !has_client)),
+            Place::Plain | Place::Shell => {
+                (may_be_command(name) && self.layout.words.len() > 1).then_some(Certainty::Maybe)
+            }
+            _ if has_client => may_be_command(name).then_some(certain_if(is_upper_case)),
+            _ if !is_known => None,
+            _ if self.survey.takes_bare_lines() => Some(Certainty::Maybe),
+            _ => (self.layout.open_script(line.text).is_some()
+                || self.layout.comment(line.text).and_then(replies::output).is_some())
+            .then_some(Certainty::Maybe),
+        }
+    }
+
+    /// Whether the next line with any text is a `=>` or an output comment.
+    pub fn has_stated_reply(&self) -> bool {
+        let next =
+            self.lines.ahead().map(|line| trim_start(line.text)).find(|text| !text.is_empty());
+        next.is_some_and(|text| text.starts_with(b"=>") || replies::output(text).is_some())
+    }
+}
+
+pub(super) fn certain_if(is_certain: bool) -> Certainty {
+    if is_certain { Certainty::Certain } else { Certainty::Maybe }
+}
+
+pub(super) fn first_word(line: &[u8]) -> Option<&[u8]> {
+    words(line, 0).next().map(|word| word.text(line))
+}
+
+pub(super) fn is_directive_name(word: &[u8]) -> bool {
+    let is_its_name = |syntax: &&str| first_word(syntax.as_bytes()) == Some(word);
+    word.starts_with(b":") && Directive::SYNTAX.iter().any(is_its_name)
+}
+
+/// A command, a directive, or in capitals a mistyped command.
+pub(super) fn may_be_command(word: &[u8]) -> bool {
+    is_redis_command(word)
+        || is_directive_name(word)
+        || (word.len() > 2 && word.iter().all(u8::is_ascii_uppercase))
+}
+
+/// `<a name>` outside quotes or, as in a syntax line, `[OPTION]` and `[key ...]`.
+pub(super) fn has_placeholder(layout: &Layout, line: &[u8], is_prompted: bool) -> bool {
+    if memchr::memchr2(b'<', b'[', line).is_none() {
+        return false;
+    }
+    let bare = layout.words.iter().filter(|word| word.quoting == Quoting::Bare);
+    let text = bare.map(|word| word.text(line)).collect::<Vec<_>>().join(&b' ');
+    let text = String::from_utf8_lossy(&text);
+    let is_name = |(name, _): (&str, &str)| name.starts_with(char::is_alphabetic);
+    let is_option = |(name, _): (&str, &str)| {
+        name.ends_with("...") || (name.contains('|') && !name.contains('['))
+    };
+    let inside =
+        |open, close| text.split(open).skip(1).filter_map(move |rest| rest.split_once(close));
+    (inside("<", '>').any(is_name) && !text.contains("</"))
+        || (!is_prompted && inside(" [", ']').any(is_option))
+}
