@@ -1,0 +1,7 @@
+// fails: once
+loop {
+    let job = redis("LINDEX", "jobs", -1);
+    if job == () { break; }
+    work(job);
+    redis("LREM", "jobs", 1, job);
+}
