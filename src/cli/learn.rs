@@ -22,6 +22,9 @@ use crate::text::{Line, Style, Text};
 pub struct Args {
     /// A built-in lesson's id, or the path of a lesson [default: where you stopped]
     lesson: Option<PathBuf>,
+    /// Start at the lesson's first page. Passed exercises stay passed
+    #[arg(long)]
+    restart: bool,
 }
 
 /// A lesson, after its name in the progress log.
@@ -41,8 +44,12 @@ pub fn run(args: &Args, console: &mut Console) -> Status {
         Some(_) => room.say(Style::Faint, &greeting()),
         None => room.say(Style::Good, &all_done()),
     }
+    let mut restarts = args.restart;
     while let Some((name, lesson)) = next {
         room.lesson = name;
+        if std::mem::take(&mut restarts) {
+            room.keep(Entry::Reached { page: 0 });
+        }
         next = room.teach(&lesson);
     }
     room.shell.status

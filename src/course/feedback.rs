@@ -69,6 +69,19 @@ fn explain(failure: &Failure, paper: Paper) -> Vec<Line> {
     lines
 }
 
+/// Why only the latest lines are the answer. `whole` is the grade of all that was typed.
+pub(super) fn set_aside(whole: &Grade, paper: Paper) -> Vec<Line> {
+    let harm = whole.failures().next().map(|(check, _)| {
+let title = &check.title;
+text!(" (with them, this check would fail: {title})", "（算上它们，这项检查就通不过：{title}）"; title)
+});
+    let harm = harm.unwrap_or_default();
+    let note = text!(
+"Your earlier tries do not count{harm}. On the data as it was, your answer runs like this:",
+"之前的尝试不算数{harm}。在最初的数据上，你的答案是这样运行的："; harm);
+    paper.say(Style::Warning, &note)
+}
+
 /// One line, for an answer that is still being typed.
 pub(super) fn so_far(grade: &Grade, paper: Paper) -> Vec<Line> {
     let Some((check, _)) = grade.failures().next() else { return Vec::new() };

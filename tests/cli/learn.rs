@@ -185,7 +185,7 @@ fn a_wrong_answer_is_explained_and_does_not_spoil_the_right_one() {
     let output = learn(&desk, &format!("{STEP}SET likes x\nINCR likes\n:save out.redis"));
     shows(
         &output,
-        &["Not yet", "wanted:", "seen:", "why: Others", "earlier tries do not count", "Passed!"],
+        &["Not yet", "wanted:", "seen:", "why: Others", "would fail: likes has grown", "Passed!"],
     );
     let saved = fs::read_to_string(desk.path("out.redis")).unwrap();
     assert!(saved.ends_with("# exercise: like\nINCR likes => ...\n"), "{saved}");
@@ -233,6 +233,7 @@ fn learn_resumes_and_a_teachers_lesson_has_progress_of_its_own() {
     desk.redlab(&["learn", "locks.md"], ":next\nINCR likes\n").exits(0);
     let resumed = desk.redlab(&["learn"], "").exits(0).to_owned();
     assert!(resumed.contains("Number an order") && !resumed.contains("Count a like"), "{resumed}");
+    shows(desk.redlab(&["learn", "--restart"], "").exits(0), &["Take it."]);
     shows(desk.redlab(&["learn", "other/locks.md"], "").exits(0), &["Take it."]);
     assert_eq!(listed(&desk).iter().filter(|row| row["done"] != 0).count(), 1);
     assert!(listed(&desk).iter().any(|row| row["id"] == "locks" && row["done"] == 0));

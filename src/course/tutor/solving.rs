@@ -13,6 +13,8 @@ use crate::notation::{Action, Directive, LessonRequest, Record, parse};
 use crate::text::{Line, Style, Text};
 use crate::{text, view};
 
+const LOOKS_BEFORE_A_REMINDER: usize = 3;
+
 impl<'a> Tutor<'a> {
     pub(super) fn begin_exercise(&mut self, exercise: &'a Exercise, desk: &mut impl Desk) {
         let (attempt, paper) = (Attempt::new(self.judge, exercise), desk.paper());
@@ -63,12 +65,21 @@ impl<'a> Tutor<'a> {
             None => {}
         }
         let Some(went_well) = run(attempt, record, desk) else { return };
-        // An error reply speaks for itself, unless it only came of data that an earlier try spoilt.
-        if is_in_transaction(desk.lab()) || self.pass_if_right(desk) || !went_well {
+        // A right answer can get an error from data that an earlier try spoilt. Any other speaks for itself.
+        if is_in_transaction(record, desk.lab()) || self.pass_if_right(desk) || !went_well {
             return;
         }
         let Doing::Solving(attempt) = &self.doing else { return };
         match attempt.effort() {
+            Effort::LookingAround if attempt.typed.len() == LOOKS_BEFORE_A_REMINDER => {
+                remark(
+                    desk,
+                    &text!(
+                        "(Was that your answer? :check says what is missing.)",
+                        "（如果这就是你的答案，可以用 :check 看看还差什么。）"
+                    ),
+                );
+            }
             Effort::LookingAround => {}
             Effort::UnderWay => desk.show(feedback::so_far(&attempt.so_far(), desk.paper())),
             Effort::Whole => self.comment(desk),
@@ -87,7 +98,9 @@ impl<'a> Tutor<'a> {
         let text = String::from_utf8_lossy(source);
         if !is_program(&text) {
             attempt.typed = parse(source);
-            attempt.typed.retain(|record| record.action != Action::Delivery);
+            attempt
+                .typed
+                .retain(|record| record.action != Action::Delivery && record.request().is_none());
             let (records, grade) = (attempt.typed.clone(), attempt.grade(0));
             let (lab, answer) = (replay(attempt.set_up(), &records, desk), attempt.text(0));
             self.lend(lab, desk);
@@ -153,12 +166,8 @@ impl<'a> Tutor<'a> {
         let Doing::Solving(attempt) = &self.doing else { return false };
         let Some(start) = attempt.right_answer() else { return false };
         let (grade, answer) = (attempt.grade(start), attempt.text(start));
-        if attempt.is_spoilt_before(start) && !attempt.is_race() {
-            let note = text!(
-                "Your earlier tries do not count. On the data as it was, your answer runs like this:",
-                "之前的尝试不算数。在原始数据上，你的答案是这样运行的："
-            );
-            desk.show(desk.paper().say(Style::Faint, &note));
+        if attempt.is_spoilt_before(start) {
+            desk.show(feedback::set_aside(&attempt.grade(0), desk.paper()));
             let lab = replay(attempt.set_up(), &attempt.typed[start..], desk);
             self.lend(lab, desk);
         }
@@ -256,9 +265,11 @@ fn hint(attempt: &mut Attempt, desk: &mut impl Desk) {
     desk.show(paper.markdown(hint).into_iter().skip(1).collect());
 }
 
-fn is_in_transaction(lab: &Lab) -> bool {
-    let mut connections = lab.clients().filter_map(|client| lab.state().client(lab.id(client)?));
-    connections.any(|connection| connection.in_transaction())
+/// Whether the record's client has a transaction open, so that its answer cannot be finished.
+fn is_in_transaction(record: &Record, lab: &Lab) -> bool {
+    let name = record.client.as_deref().unwrap_or(lab.current().name);
+    let id = lab.clients().find(|client| client.name == name).and_then(|client| lab.id(client));
+    id.and_then(|id| lab.state().client(id)).is_some_and(|client| client.in_transaction())
 }
 
 fn how_to_load() -> Text {
