@@ -32,7 +32,7 @@ impl Console {
     }
 
     pub fn paper(&self) -> Paper {
-        Paper { lang: self.lang, width: self.width() }
+        Paper { lang: self.lang, width: self.width(), has_colour: self.colour }
     }
 
     /// Writes a line of results.

@@ -17,6 +17,8 @@ const CODE_INDENT: &str = "    ";
 pub struct Paper {
     pub lang: Lang,
     pub width: usize,
+    /// Without it, code in prose keeps its backticks.
+    pub has_colour: bool,
 }
 
 impl Paper {
@@ -108,7 +110,8 @@ impl Writer {
             Event::Text(text) | Event::InlineHtml(text) => {
                 self.put(self.styles.last().copied().unwrap_or(Style::Plain), &text);
             }
-            Event::Code(text) => self.put(Style::Key, &text),
+            Event::Code(text) if paper.has_colour => self.put(Style::Key, &text),
+            Event::Code(text) => self.put(Style::Key, &format!("`{text}`")),
             Event::SoftBreak => self.is_at_break = true,
             Event::HardBreak => self.flush(paper),
             _ => {}
@@ -215,7 +218,8 @@ mod tests {
     use super::*;
 
     fn set(markdown: &str, width: usize) -> Vec<String> {
-        let lines = Paper { lang: Lang::En, width }.markdown(&Text::same(markdown));
+        let lines =
+            Paper { lang: Lang::En, width, has_colour: true }.markdown(&Text::same(markdown));
         lines.iter().skip(1).map(|line| line.render(false)).collect()
     }
 

@@ -208,7 +208,15 @@ fn hints_come_one_at_a_time_and_the_solution_is_not_a_pass() {
     let output = learn(&desk, ":next\n:hint\n:hint\n:hint\n:solution\n:check\n");
     shows(
         &output,
-        &["First hint", ":hint", "Second hint", "No more", "INCR likes", "No answer yet"],
+        &[
+            "Add 1 to `likes`.",
+            "First hint",
+            ":hint",
+            "Second hint",
+            "No more",
+            "INCR likes",
+            "No answer yet",
+        ],
     );
     assert_eq!(done(&desk), 0);
 }
