@@ -3,6 +3,7 @@
 pub mod check;
 pub mod cli;
 pub mod course;
+pub mod grade;
 pub mod help;
 pub mod lab;
 pub mod lesson;

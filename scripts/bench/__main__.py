@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from scripts.bench import piped, races, served
+from scripts.bench import grading, piped, races, served
 from scripts.bench.stage import Row, Stage
 from scripts.real_redis import ROOT
 
@@ -17,6 +17,7 @@ PARTS: dict[str, Callable[[Stage], Iterator[Row]]] = {
     "families": piped.families,
     "memory": piped.memory,
     "races": races.races,
+    "grade": grading.grading,
     "serve": served.benchmark,
 }
 

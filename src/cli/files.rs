@@ -1,14 +1,13 @@
 //! Reading and writing users' files.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
 use crate::notation::MAX_LINE;
 use crate::text;
-use crate::text::Text;
+use crate::text::{Text, decoded};
 
 const BUFFER: usize = 64 << 10;
 /// The most that is read of a file which has to be held whole.
@@ -34,7 +33,7 @@ pub fn names_in(folder: &str) -> Vec<String> {
 pub fn open(path: &Path) -> io::Result<impl Read + use<>> {
     let source: Box<dyn Read> =
         if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-    Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source))
+    Ok(decoded(source))
 }
 
 /// The whole of a file, read as [`open`] does.
@@ -43,8 +42,17 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Text> {
 }
 
 pub fn read_at_most(path: &Path, limit: u64) -> Result<Vec<u8>, Text> {
+    read_whole(path, open(path), limit)
+}
+
+/// The whole of a file, with its byte-order mark.
+pub fn read_raw(path: &Path) -> Result<Vec<u8>, Text> {
+    read_whole(path, File::open(path), MAX_WHOLE_FILE)
+}
+
+fn read_whole(path: &Path, file: io::Result<impl Read>, limit: u64) -> Result<Vec<u8>, Text> {
     let mut bytes = Vec::new();
-    let read = open(path).and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
+    let read = file.and_then(|file| file.take(limit + 1).read_to_end(&mut bytes));
     if read.map_err(|error| unreadable(path, &error))? as u64 > limit {
         let (path, limit) = (path.display(), limit >> 20);
         return Err(text!("{path} is larger than {limit} MiB", "{path} 超过了 {limit} MiB"));
@@ -85,10 +93,37 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Text> {
         file.write_all(bytes)?;
         file.commit()
     };
-    attempt().map_err(|error| {
-        let path = path.display();
-        text!("cannot write {path}: {error}", "无法写入 {path}：{error}")
-    })
+    attempt().map_err(|error| unwritable(path, &error))
+}
+
+pub fn create_folder(path: &Path) -> Result<(), Text> {
+    fs::create_dir_all(path).map_err(|error| unwritable(path, &error))
+}
+
+fn unwritable(path: &Path, error: &io::Error) -> Text {
+    let path = path.display();
+    text!("cannot write {path}: {error}", "无法写入 {path}：{error}")
+}
+
+/// Refuses any output that is one of the inputs or lies inside one, however it is named.
+pub fn spare<'a>(
+    inputs: &[PathBuf],
+    outputs: impl IntoIterator<Item = &'a PathBuf>,
+) -> Result<(), Text> {
+    let real: HashMap<_, _> =
+        inputs.iter().filter_map(|input| Some((fs::canonicalize(input).ok()?, input))).collect();
+    for output in outputs {
+        let whole = std::path::absolute(output).unwrap_or_default();
+        let nearest = whole.ancestors().find_map(|path| fs::canonicalize(path).ok());
+        if let Some(input) = nearest.unwrap_or_default().ancestors().find_map(|at| real.get(at)) {
+            let (output, input) = (output.display(), input.display());
+            return Err(text!(
+                "writing {output} would change {input}, which is an input: choose another place",
+                "写入 {output} 会改动输入 {input}：请换一个位置"
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// Hands out lines straight from its buffer, a bufferful at a time.

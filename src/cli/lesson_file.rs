@@ -58,6 +58,12 @@ pub fn open_or_complain(name: &Path, console: &mut Console) -> Option<Lesson> {
     None
 }
 
+/// The files and folders that the lesson is read from.
+pub fn parts(name: &Path) -> Vec<PathBuf> {
+    let Some(folder) = folder_of(name) else { return vec![name.into()] };
+    SUBFOLDERS.iter().chain([&MAIN_FILE]).map(|part| folder.join(part)).collect()
+}
+
 fn folder_of(name: &Path) -> Option<&Path> {
     let folder = if name.ends_with(MAIN_FILE) { name.parent()? } else { name };
     folder.join(MAIN_FILE).is_file().then_some(folder)

@@ -6,11 +6,14 @@ mod demo;
 mod document;
 mod events;
 mod files;
+mod grade;
 mod interrupt;
 mod learn;
 mod lesson_file;
 mod lessons;
+mod new;
 mod output;
+mod pack;
 mod program;
 mod progress_file;
 mod race;
@@ -26,7 +29,7 @@ use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
 
 use crate::notation::Canvas;
-use crate::text::Lang;
+use crate::text::{Lang, Text};
 use console::Console;
 use output::FormatFlags;
 
@@ -59,6 +62,14 @@ enum Command {
     Check(check::Args),
     /// Try every interleaving of a few clients and show the shortest that goes wrong
     Race(race::Args),
+    /// Grade a class's files, folders or zips against a lesson
+    Grade(grade::Args),
+    /// Start a lesson or an assignment of your own
+    New(new::Args),
+    /// Write the students' copy of a lesson, or an autograder for Gradescope
+    Pack(pack::Args),
+    #[command(hide = true)]
+    GradeWorker,
     /// Print a script that makes your own shell complete redlab's arguments
     Completions { shell: clap_complete::Shell },
     /// Be a Redis server on this computer, for redis-cli and your own programs
@@ -72,6 +83,15 @@ enum Status {
     Failed = 1,
     /// Wrong usage or unreadable input.
     Unusable = 2,
+}
+
+impl Status {
+    /// Says why, if the work could not be done.
+    fn of(outcome: Result<(), Text>, console: &mut Console) -> Status {
+        let Err(cause) = outcome else { return Status::Held };
+        console.complain("", &cause);
+        Status::Unusable
+    }
 }
 
 pub fn main() -> ExitCode {
@@ -92,6 +112,12 @@ pub fn main() -> ExitCode {
         Some(Command::Serve(args)) => serve::run(args, console),
         Some(Command::Run(args)) => run::run(args, output, console),
         Some(Command::Check(args)) => check::run(args, console),
+        Some(Command::Grade(args)) => grade::run(args, console),
+        Some(Command::New(args)) => new::run(args, console),
+        Some(Command::Pack(args)) => pack::run(args, console),
+        Some(Command::GradeWorker) => {
+            grade::worker::run().map_or(Status::Unusable, |()| Status::Held)
+        }
         Some(Command::Completions { shell }) => completions(*shell, console),
     };
     ExitCode::from(status as u8)

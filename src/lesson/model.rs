@@ -194,6 +194,11 @@ impl Lesson {
         })
     }
 
+    /// The whole Markdown, secrets and all.
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
     /// The Markdown without its solutions, wrong answers, hidden checks, comments and seed.
     pub fn students_copy(&self) -> String {
         let starts = [0].into_iter().chain(self.secrets.iter().map(|secret| secret.end));

@@ -1,0 +1,192 @@
+//! `redlab grade`: marks a class, or one student.
+
+mod inputs;
+mod outputs;
+mod pool;
+pub mod worker;
+
+use std::collections::HashSet;
+use std::fs;
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::console::Console;
+use super::{Status, files, lesson_file};
+use crate::grade::{Marker, Report, Roster, Row, Rubric, export, feedback, summary};
+use crate::lesson::Lesson;
+use crate::notation::Canvas;
+use crate::text;
+use crate::text::Text;
+use inputs::Source;
+use worker::Brief;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A built-in lesson's id, or a lesson's file or folder
+    lesson: PathBuf,
+    /// Files, folders or zips, such as the download from Moodle or Canvas
+    #[arg(required = true)]
+    paths: Vec<PathBuf>,
+    /// Print the marks as CSV that opens in Excel
+    #[arg(long, group = "report")]
+    csv: bool,
+    /// Print every check of every student as JSON
+    #[arg(long, group = "report")]
+    json: bool,
+    /// Print one student's results.json for Gradescope
+    #[arg(long, group = "report", requires = "student")]
+    gradescope: bool,
+    /// Write a file of feedback for each student into this folder
+    #[arg(long, value_name = "DIR")]
+    feedback: Option<PathBuf>,
+    /// Fill in a copy of this Moodle grading worksheet or Canvas gradebook
+    #[arg(long, value_name = "FILE")]
+    sheet: Option<PathBuf>,
+    /// The sheet's column for the marks
+    #[arg(long, value_name = "NAME", requires = "sheet")]
+    column: Option<String>,
+    /// Scale the sheet's marks so that full marks are N
+    #[arg(long, value_name = "N", requires = "sheet", value_parser = positive)]
+    out_of: Option<f64>,
+    /// Grade only this exercise
+    #[arg(long, value_name = "ID")]
+    exercise: Option<String>,
+    /// Take all the files as the work of one student, with this id
+    #[arg(long, value_name = "ID")]
+    student: Option<String>,
+    /// Chooses the random set-ups [default: the lesson's]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// How many worker processes run [default: one for each core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZero<u8>>,
+    /// Stop a student's work after this long
+    #[arg(long, value_name = "TIME", default_value = "60s", value_parser = humantime::parse_duration)]
+    timeout: Duration,
+    /// Stop a student's work at this much memory
+    #[arg(long, value_name = "MIB", default_value = "512")]
+    memory: NonZero<u16>,
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|n: &f64| n.is_finite() && *n > 0.0).ok_or("not a positive number")
+}
+
+pub fn run(args: &Args, console: &mut Console) -> Status {
+    let Some(lesson) = lesson_file::open_or_complain(&args.lesson, console) else {
+        return Status::Unusable;
+    };
+    let seed = args.seed.unwrap_or(lesson.seed);
+    let marker = Marker::new(&lesson, seed, args.exercise.as_deref(), console.lang);
+    let causes = match marker.and_then(|marker| marker.rubric()) {
+        Ok(rubric) => match grade(args, &lesson, seed, rubric, console) {
+            Ok(status) => return status,
+            Err(cause) => vec![cause],
+        },
+        Err(faults) => faults.iter().map(|fault| fault.message()).collect(),
+    };
+    causes.iter().for_each(|cause| console.complain("", cause));
+    Status::Unusable
+}
+
+fn grade(
+    args: &Args,
+    lesson: &Lesson,
+    seed: u64,
+    rubric: Rubric,
+    console: &mut Console,
+) -> Result<Status, Text> {
+    // What can be refused is refused before the long part.
+    let mut inputs = lesson_file::parts(&args.lesson);
+    inputs.extend(args.paths.iter().chain(&args.sheet).cloned());
+    files::spare(&inputs, &args.feedback)?;
+    let sheet = args.sheet.as_deref().map(|path| outputs::read_sheet(path, &rubric, args));
+    let sheet = sheet.transpose()?;
+    let Roster { students, is_single } = roster(args, lesson, console)?;
+    let brief = Brief {
+        file: lesson.file.clone(),
+        id: lesson.id.clone(),
+        source: lesson.source().into(),
+        seed,
+        exercise: args.exercise.clone(),
+        lang: console.lang,
+        timeout: args.timeout,
+        memory_mib: args.memory.get().into(),
+    };
+    let cores = || std::thread::available_parallelism().map_or(1, NonZero::get);
+    let jobs = args.jobs.map_or_else(cores, |jobs| jobs.get().into());
+    let marks = pool::mark_all(&students, &brief, jobs).map_err(|error| {
+        text!("cannot start a worker process: {error}", "无法启动评分进程：{error}")
+    })?;
+    let rows = students.into_iter().zip(marks);
+    let rows = rows.map(|(student, marks)| Row { id: student.id, name: student.name, marks });
+    let report = Report { rubric, rows: rows.collect(), lang: console.lang };
+
+    if let Some(folder) = &args.feedback {
+        outputs::write_feedback(folder, &report, &inputs, console)?;
+    }
+    let sheet = args.sheet.as_ref().zip(sheet);
+    let filled =
+        sheet.map(|(path, sheet)| outputs::write_sheet(path, sheet.fill(&report), console));
+    // Last, since a reader that goes away ends the program.
+    print(args, &report, is_single, console);
+    filled.transpose()?;
+    let is_short = report.rows[0].marks.grade() != Some(report.rubric.max_score());
+    Ok(if is_single && is_short && !args.gradescope { Status::Failed } else { Status::Held })
+}
+
+/// Never empty.
+fn roster(args: &Args, lesson: &Lesson, console: &mut Console) -> Result<Roster<Source>, Text> {
+    let own = args.sheet.iter().chain([&args.lesson]).flat_map(fs::canonicalize);
+    let own: Vec<_> = own.collect();
+    let mut inputs = Vec::new();
+    let mut seen = HashSet::new();
+    for path in &args.paths {
+        let input = inputs::list(path, &own, args.paths.len() > 1)?;
+        inputs.extend(seen.insert(input.path.clone()).then_some(input));
+    }
+    if let Some(id) = &args.student {
+        return Ok(Roster::of_one(id, inputs));
+    }
+    let exercises: Vec<_> = lesson.exercises().map(|exercise| &*exercise.id).collect();
+    let roster = Roster::of_class(inputs, &exercises);
+    match &roster.students[..] {
+        [] => return Err(text!("there is no file to grade", "没有找到可以评分的文件")),
+        [only] if only.files.len() > 1 && !roster.is_single => {
+            let (id, count) = (&only.id, only.files.len());
+            console.note(&text!(
+                "All {count} files were taken as the work of {id}. If they are a class, give the folder that holds them.",
+                "全部 {count} 个文件都被当作 {id} 一个人的作业。如果它们是一个班的作业，请给出直接存放它们的文件夹。"
+            ));
+        }
+        _ => {}
+    }
+    let mut ids = HashSet::new();
+    for id in roster.students.iter().map(|student| &student.id).filter(|id| !ids.insert(*id)) {
+        console.note(&text!(
+            "Duplicate id: {id} is in more than one place, and has a row for each.",
+            "编号重复：{id} 出现在多个位置，每处各占一行。"
+        ));
+    }
+    Ok(roster)
+}
+
+fn print(args: &Args, report: &Report, is_single: bool, console: &mut Console) {
+    let bytes = if args.json {
+        export::json(report)
+    } else if args.csv {
+        export::csv(report)
+    } else if args.gradescope {
+        export::gradescope(report, &report.rows[0])
+    } else {
+        let lines = if is_single {
+            feedback::lines(report, &report.rows[0])
+        } else {
+            summary::lines(report)
+        };
+        return lines.iter().for_each(|line| console.print(line));
+    };
+    console.put(&bytes);
+    summary::problems(report).iter().for_each(|line| console.eprint(line));
+}

@@ -1,0 +1,137 @@
+//! Sharing a class among worker processes, and replacing those that die.
+
+use std::collections::VecDeque;
+use std::io::{self, BufReader};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{env, thread};
+
+use indicatif::ProgressBar;
+
+use super::inputs::{Source, load};
+use super::worker::{Brief, OUT_OF_MEMORY, OUT_OF_TIME, receive, send};
+use crate::grade::{Marks, Student, Upload};
+use crate::text;
+use crate::text::Text;
+
+/// A batch spares a worker the wait for each next student. It ends at either of these.
+const BATCH_STUDENTS: usize = 32;
+const BATCH_BYTES: usize = 256 << 10;
+
+/// The marks, in the students' order.
+pub fn mark_all(
+    students: &[Student<Source>],
+    brief: &Brief,
+    jobs: usize,
+) -> io::Result<Vec<Marks>> {
+    let jobs = jobs.min(students.len());
+    let (next, progress) = (AtomicUsize::new(0), ProgressBar::new(students.len() as u64));
+    let batch_size = (students.len() / (8 * jobs)).clamp(1, BATCH_STUDENTS);
+    let queue = Queue { students, next, batch_size, progress };
+    let shares = thread::scope(|scope| {
+        let threads: Vec<_> = (0..jobs).map(|_| scope.spawn(|| queue.drain(brief))).collect();
+        let shares = threads.into_iter().map(|thread| thread.join().expect("it only waits"));
+        shares.collect::<io::Result<Vec<_>>>()
+    });
+    queue.progress.finish_and_clear();
+    let mut marked: Vec<_> = shares?.into_iter().flatten().collect();
+    marked.sort_by_key(|(nth, _)| *nth);
+    Ok(marked.into_iter().map(|(_, marks)| marks).collect())
+}
+
+struct Queue<'a> {
+    students: &'a [Student<Source>],
+    next: AtomicUsize,
+    batch_size: usize,
+    progress: ProgressBar,
+}
+
+type Batch = VecDeque<(usize, Vec<Upload>)>;
+
+impl Queue<'_> {
+    fn take(&self) -> Option<Batch> {
+        let (mut batch, mut bytes) = (Batch::new(), 0);
+        while batch.len() < self.batch_size && bytes < BATCH_BYTES {
+            let nth = self.next.fetch_add(1, Ordering::Relaxed);
+            let Some(uploads) = self.students.get(nth).map(load) else { break };
+            bytes += uploads.iter().flat_map(|upload| &upload.content).map(Vec::len).sum::<usize>();
+            batch.push_back((nth, uploads));
+        }
+        (!batch.is_empty()).then_some(batch)
+    }
+
+    fn drain(&self, brief: &Brief) -> io::Result<Vec<(usize, Marks)>> {
+        let (mut marked, mut worker) = (Vec::new(), Worker::start(brief)?);
+        while let Some(mut batch) = self.take() {
+            worker.give(&batch);
+            while let Some(&(nth, _)) = batch.front() {
+                let marks = receive(&mut worker.output).ok();
+                let has_died = marks.is_none();
+                if let Some(marks) = marks.or_else(|| worker.blame(brief)) {
+                    marked.push((nth, marks));
+                    batch.pop_front();
+                    self.progress.inc(1);
+                }
+                worker.is_fresh = false;
+                if has_died {
+                    worker = Worker::start(brief)?;
+                    worker.give(&batch);
+                }
+            }
+        }
+        Ok(marked)
+    }
+}
+
+struct Worker {
+    process: Child,
+    input: ChildStdin,
+    output: BufReader<ChildStdout>,
+    /// It has marked nobody yet.
+    is_fresh: bool,
+}
+
+impl Worker {
+    fn start(brief: &Brief) -> io::Result<Worker> {
+        let mut command = Command::new(env::current_exe()?);
+        command.arg("grade-worker").stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut process = command.stderr(Stdio::null()).spawn()?;
+        let (input, output) = process.stdin.take().zip(process.stdout.take()).expect("piped");
+        let mut worker = Worker { process, input, output: BufReader::new(output), is_fresh: true };
+        send(&mut worker.input, brief)?;
+        receive::<()>(&mut worker.output)?;
+        Ok(worker)
+    }
+
+    /// If the worker has died, that shows when its answer is read.
+    fn give(&mut self, batch: &Batch) {
+        let _ = send(&mut self.input, &Vec::from_iter(batch.iter().map(|(_, uploads)| uploads)));
+    }
+
+    /// The row of the student on whom it died. `None` if what it ran before may be the cause, and
+    /// then the student is owed a fresh worker.
+    fn blame(&mut self, brief: &Brief) -> Option<Marks> {
+        let (time, memory) = (humantime::format_duration(brief.timeout), brief.memory_mib);
+        let cause: Text = match self.process.wait().ok().and_then(|status| status.code()) {
+            Some(OUT_OF_TIME) => text!(
+                "the timer stopped this work after {time} (--timeout)",
+                "这份作业运行超过 {time}，已被计时器中止（--timeout）"
+            ),
+            _ if !self.is_fresh => return None,
+            Some(OUT_OF_MEMORY) => text!(
+                "this work was stopped at {memory} MiB of memory (--memory)",
+                "这份作业占用内存超过 {memory} MiB，已被中止（--memory）"
+            ),
+            _ => text!("this work crashed the process that ran it", "这份作业使运行它的进程崩溃了"),
+        };
+        Some(Marks::refused(cause.get(brief.lang)))
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        // It holds nothing that needs saving, and may be dead already.
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}

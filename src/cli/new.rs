@@ -1,0 +1,48 @@
+//! `redlab new`: starts a teacher's own lesson.
+
+use std::path::PathBuf;
+
+use super::console::Console;
+use super::{Status, files};
+use crate::lesson::built_in_ids;
+use crate::text;
+use crate::text::{Lang, Line, Text};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The lesson is written to NAME/lesson.md, or to NAME itself if that ends in .md
+    name: PathBuf,
+}
+
+pub fn run(args: &Args, console: &mut Console) -> Status {
+    Status::of(create(args, console), console)
+}
+
+fn create(Args { name }: &Args, console: &mut Console) -> Result<(), Text> {
+    let is_file = files::has_extension(name, "md");
+    let path = if is_file { name.clone() } else { name.join(crate::lesson::MAIN_FILE) };
+    let (place, lesson) = (path.display(), name.display());
+    if path.symlink_metadata().is_ok() {
+        return Err(text!("{place} exists already", "{place} 已经存在"));
+    }
+    if built_in_ids().iter().any(|id| name.as_os_str() == *id) {
+        return Err(text!(
+            "{lesson} is a built-in lesson: choose another name",
+            "{lesson} 是内置课程的名字：请换一个"
+        ));
+    }
+    let template = match console.lang {
+        Lang::En => include_str!("templates/lesson.en.md"),
+        Lang::Zh => include_str!("templates/lesson.zh.md"),
+    };
+    let title = if is_file { name.file_stem() } else { name.file_name() };
+    let title = title.unwrap_or_default().to_string_lossy().replace(char::is_control, " ");
+    path.parent().map_or(Ok(()), files::create_folder)?;
+    files::write(&path, template.replace("{title}", &title).as_bytes())?;
+    console.print(&Line::plain(place.to_string()));
+    console.note(&text!(
+        "Edit it, prove it with `redlab check {lesson}`, and hand out what `redlab pack {lesson}` writes.",
+        "编辑之后，用 `redlab check {lesson}` 检验，再把 `redlab pack {lesson}` 生成的文件发给学生。"
+    ));
+    Ok(())
+}

@@ -1,0 +1,113 @@
+//! `redlab pack`: the students' copy of a lesson, or an autograder for Gradescope.
+
+use std::io::{Cursor, Write};
+use std::path::PathBuf;
+use std::{env, fs};
+
+use zip::ZipWriter;
+use zip::write::SimpleFileOptions;
+
+use super::console::Console;
+use super::{Status, files, lesson_file};
+use crate::lesson::{Action, Lesson, MAIN_FILE, prove};
+use crate::text;
+use crate::text::{Lang, Line, Text};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A built-in lesson's id, or a lesson's file or folder
+    lesson: PathBuf,
+    /// Write an autograder zip, which holds the whole lesson and is not for students
+    #[arg(long)]
+    gradescope: bool,
+    /// The redlab for x86-64 Linux that the autograder runs [default: this one]
+    #[arg(long, value_name = "FILE", requires = "gradescope")]
+    binary: Option<PathBuf>,
+    /// Where to write [default: ID-students.md, or ID-gradescope.zip]
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+}
+
+pub fn run(args: &Args, console: &mut Console) -> Status {
+    let Some(lesson) = lesson_file::open_or_complain(&args.lesson, console) else {
+        return Status::Unusable;
+    };
+    // A mistyped fence would hand out its solution, and a faulty check would give wrong marks.
+    let faults = prove(&lesson).faults;
+    if !faults.is_empty() {
+        faults.iter().for_each(|fault| console.complain("", &fault.message()));
+        console.complain("", &text!("nothing was packed", "没有生成任何文件"));
+        return Status::Unusable;
+    }
+    Status::of(pack(args, &lesson, console), console)
+}
+
+fn pack(args: &Args, lesson: &Lesson, console: &mut Console) -> Result<(), Text> {
+    let output = |ending| args.output.clone().unwrap_or(format!("{}-{ending}", lesson.id).into());
+    let races = shown_races(lesson);
+    let (path, contents) = if args.gradescope {
+        let path = output("gradescope.zip");
+        (path.clone(), vec![(path, autograder(args, lesson, console.lang)?)])
+    } else if races.is_empty() {
+        let path = output("students.md");
+        (path.clone(), vec![(path, lesson.students_copy().into())])
+    } else {
+        let folder = output("students");
+        let all = races.into_iter().chain([(MAIN_FILE.into(), lesson.students_copy())]);
+        (folder.clone(), all.map(|(name, text)| (folder.join(name), text.into())).collect())
+    };
+    let mut inputs = lesson_file::parts(&args.lesson);
+    inputs.extend(args.binary.clone());
+    files::spare(&inputs, contents.iter().map(|(path, _)| path))?;
+    for (path, bytes) in contents {
+        path.parent().map_or(Ok(()), files::create_folder)?;
+        files::write(&path, &bytes)?;
+    }
+    console.print(&Line::plain(path.display().to_string()));
+    Ok(())
+}
+
+/// The lesson's own scenarios that its walkthrough shows, by their paths in its folder.
+fn shown_races(lesson: &Lesson) -> Vec<(String, String)> {
+    let shown = lesson.steps().filter_map(|step| match &step.action {
+        Action::Race(show) => lesson.races.get_key_value(&show.scenario),
+        _ => None,
+    });
+    shown.map(|(id, script)| (format!("races/{id}.rhai"), script.source.clone())).collect()
+}
+
+fn autograder(args: &Args, lesson: &Lesson, lang: Lang) -> Result<Vec<u8>, Text> {
+    let own = || env::current_exe().unwrap_or_default();
+    let path = args.binary.clone().unwrap_or_else(own);
+    let binary = fs::read(&path).map_err(|error| files::unreadable(&path, &error))?;
+    if !is_for_x86_64_linux(&binary) {
+        let path = path.display();
+        return Err(text!(
+            "Gradescope runs x86-64 Linux, and {path} is not built for it: give that build of redlab with --binary",
+            "Gradescope 运行的是 x86-64 Linux，而 {path} 不是该平台的程序：请用 --binary 给出对应版本的 redlab"
+        ));
+    }
+    let files: [(&str, &[u8]); 5] = [
+        ("setup.sh", include_bytes!("templates/setup.sh")),
+        ("run_autograder", include_bytes!("templates/run_autograder")),
+        ("language", if lang == Lang::Zh { b"zh\n" } else { b"en\n" }),
+        ("assignment.md", lesson.source().as_bytes()),
+        ("redlab", &binary),
+    ];
+    zipped(&files).map_err(|error| text!("cannot make the zip: {error}", "无法生成 zip：{error}"))
+}
+
+/// By its ELF header.
+fn is_for_x86_64_linux(binary: &[u8]) -> bool {
+    binary.starts_with(b"\x7fELF") && binary.get(18..20) == Some(&[0x3e, 0])
+}
+
+fn zipped(files: &[(&str, &[u8])]) -> zip::result::ZipResult<Vec<u8>> {
+    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+    let options = SimpleFileOptions::default().unix_permissions(0o755).compression_level(Some(1));
+    for (name, bytes) in files {
+        zip.start_file(*name, options)?;
+        zip.write_all(bytes)?;
+    }
+    Ok(zip.finish()?.into_inner())
+}

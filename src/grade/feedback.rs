@@ -1,0 +1,100 @@
+//! What a student is told.
+
+use std::collections::HashSet;
+
+use super::report::{Miss, Report, Row, Task};
+use crate::text;
+use crate::text::{Lang, Line, Style};
+
+/// The characters of a student's id and name that go into a file name.
+const MAX_NAME: usize = 50;
+
+pub fn lines(report: &Report, row: &Row) -> Vec<Line> {
+    let Report { rubric, lang, .. } = report;
+    let heading = format!("{}: {}", rubric.title.get(*lang), row.label());
+    let mut lines = vec![Line::new(Style::Heading, heading)];
+    lines.extend(verdict(report, row));
+    for (task, score) in rubric.tasks.iter().zip(&row.marks.scores) {
+        let Task { id, title, max_score, checks } = task;
+        let heading = format!("{} ({id}): {}/{max_score}", title.get(*lang), score.points);
+        lines.extend([Line::default(), Line::new(Style::Heading, heading)]);
+        let passed = checks.iter().enumerate().filter(|(nth, _)| score.miss(*nth).is_none());
+        lines.extend(passed.map(|(_, check)| {
+            let (ok, title) = (text!("  ok      ", "  通过    "), check.title.get(*lang));
+            Line::new(Style::Good, ok.get(*lang))
+                .then(Style::Plain, format!("{}: {title}", check.name))
+        }));
+        lines.extend(failures(task, &score.misses.iter().collect::<Vec<_>>(), *lang));
+    }
+    lines
+}
+
+/// The total or the problem, and any files that were passed over.
+pub(super) fn verdict(report: &Report, row: &Row) -> Vec<Line> {
+    let (total, max, seed) = (row.marks.total(), report.rubric.max_score(), report.rubric.seed);
+    let unread = row.marks.unread.as_ref().filter(|_| row.marks.unread != row.marks.problem);
+    let verdict = match &row.marks.problem {
+        Some(problem) => (Style::Warning, text!("No mark yet: {problem}", "暂无成绩：{problem}")),
+        None => (
+            Style::Plain,
+            text!("Score: {total}/{max} (seed {seed})", "得分：{total}/{max}（随机种子 {seed}）"),
+        ),
+    };
+    let unread =
+        unread.map(|unread| (Style::Faint, text!("Not read: {unread}", "未读取：{unread}")));
+    let line = |(style, text): (Style, text::Text)| Line::new(style, text.get(report.lang));
+    [verdict].into_iter().chain(unread).map(line).collect()
+}
+
+/// Each failed check, with how to see it fail. Checks that failed on the same data share that.
+pub(super) fn failures(task: &Task, misses: &[&Miss], lang: Lang) -> Vec<Line> {
+    let indented = |text: &str, by: usize| -> Vec<Line> {
+        text.lines().map(|line| Line::plain(format!("{:by$}{line}", ""))).collect()
+    };
+    let mut lines = Vec::new();
+    for alike in misses.chunk_by(|a, b| a.replay == b.replay) {
+        for miss in alike {
+            let check = &task.checks[miss.check];
+            let label = Line::new(Style::Bad, text!("  FAILED  ", "  未通过  ").get(lang));
+            lines.push(
+                label.then(Style::Plain, format!("{}: {}", check.name, check.title.get(lang))),
+            );
+            lines.extend(indented(&miss.message, 10));
+        }
+        let how = match alike[0] {
+            Miss { is_race: true, .. } => {
+                text!("To see it, start `redlab` and enter:", "要重现，请启动 `redlab` 并输入：")
+            }
+            Miss { replay, .. } if replay.is_empty() => text!(
+                "To see it, start `redlab` and enter your commands.",
+                "要重现，请启动 `redlab` 并输入你的命令。"
+            ),
+            _ => text!(
+                "To see it, start `redlab`, enter this set-up and then your commands:",
+                "要重现，请启动 `redlab`，先输入下面的初始数据，再输入你的命令："
+            ),
+        };
+        lines.extend(indented(how.get(lang), 10));
+        lines.extend(indented(&alike[0].replay, 14));
+    }
+    lines
+}
+
+pub fn plain(lines: &[Line]) -> String {
+    lines.iter().map(|line| line.render(false) + "\n").collect()
+}
+
+/// A name for each row's file that is safe on every system, and its own even where case is ignored.
+pub fn file_names(rows: &[Row]) -> Vec<String> {
+    let mut taken = HashSet::new();
+    let name = |row: &Row| {
+        let whole =
+            if row.id == row.name { row.id.clone() } else { format!("{}-{}", row.id, row.name) };
+        let safe = |c: char| if c.is_alphanumeric() || c == '-' { c } else { '_' };
+        let stem: String = whole.chars().map(safe).take(MAX_NAME).collect();
+        let numbered = (2..).map(|nth| format!("{stem}-feedback-{nth}.txt"));
+        let mut names = [format!("{stem}-feedback.txt")].into_iter().chain(numbered);
+        names.find(|name| taken.insert(name.to_lowercase())).expect("the numbers never run out")
+    };
+    rows.iter().map(name).collect()
+}

@@ -1,0 +1,98 @@
+//! The results of a class. What all students share is kept once, in the rubric.
+
+use serde::{Deserialize, Serialize};
+
+use super::one_line;
+use crate::lesson::CheckResult;
+use crate::text::{Lang, Text};
+
+pub struct Report {
+    pub rubric: Rubric,
+    pub rows: Vec<Row>,
+    pub lang: Lang,
+}
+
+pub struct Rubric {
+    pub(super) lesson: String,
+    pub(super) title: Text,
+    pub(super) seed: u64,
+    pub(super) tasks: Vec<Task>,
+}
+
+pub(super) struct Task {
+    pub id: String,
+    pub title: Text,
+    pub max_score: u32,
+    /// For their names, titles and points.
+    pub checks: Vec<CheckResult>,
+}
+
+pub struct Row {
+    pub id: String,
+    pub name: String,
+    pub marks: Marks,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Marks {
+    /// One for each task, or none if nothing could be graded.
+    pub(super) scores: Vec<Score>,
+    /// Why the total does not count until a person has looked.
+    pub problem: Option<String>,
+    /// The files that were passed over.
+    pub(super) unread: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Score {
+    pub points: u32,
+    pub misses: Vec<Miss>,
+}
+
+/// A failed check.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Miss {
+    /// Its place among the task's.
+    pub check: usize,
+    pub message: String,
+    /// The student's command that is most to blame.
+    pub command: Option<String>,
+    /// The transcript of the set-up or, for a race, of the whole counterexample.
+    pub replay: String,
+    pub is_race: bool,
+}
+
+impl Rubric {
+    pub fn max_score(&self) -> u32 {
+        self.tasks.iter().map(|task| task.max_score).sum()
+    }
+}
+
+impl Marks {
+    pub fn refused(problem: &str) -> Self {
+        Marks { problem: Some(one_line(problem)), ..Marks::default() }
+    }
+
+    pub(super) fn total(&self) -> u32 {
+        self.scores.iter().map(|score| score.points).sum()
+    }
+
+    /// The total, if it can be trusted.
+    pub fn grade(&self) -> Option<u32> {
+        self.problem.is_none().then(|| self.total())
+    }
+}
+
+impl Score {
+    pub fn miss(&self, check: usize) -> Option<&Miss> {
+        self.misses.iter().find(|miss| miss.check == check)
+    }
+}
+
+impl Row {
+    /// The name, with the id if that says more.
+    pub fn label(&self) -> String {
+        let Row { id, name, .. } = self;
+        if id == name { id.clone() } else { format!("{name} ({id})") }
+    }
+}

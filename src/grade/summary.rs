@@ -1,0 +1,118 @@
+//! The class at a glance: marks, pass rates, the commonest mistakes, and who needs a look.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::report::{Report, Row};
+use crate::text;
+use crate::text::{Line, Style, Text};
+use crate::view::Table;
+
+/// With more, the table of marks has only totals.
+const MAX_TASK_COLUMNS: usize = 6;
+const MAX_MISTAKES: usize = 8;
+
+pub fn lines(report: &Report) -> Vec<Line> {
+    let marked: Vec<_> = report.rows.iter().filter(|row| row.marks.problem.is_none()).collect();
+    let (count, max) = (marked.len(), report.rubric.max_score());
+    let mut parts = vec![marks(report)];
+    if count > 0 {
+        let mean =
+            marked.iter().map(|row| f64::from(row.marks.total())).sum::<f64>() / count as f64;
+        let (all, seed) = (report.rows.len(), report.rubric.seed);
+        let tally = text!(
+            "{count} of {all} marked, mean {mean:.1}/{max}, seed {seed}",
+            "共 {all} 人，已评 {count} 人，平均 {mean:.1}/{max}，随机种子 {seed}"
+        );
+        parts[0].push(Line::plain(tally.get(report.lang)));
+        parts.extend([pass_rates(report, &marked), mistakes(report, &marked)]);
+    }
+    parts.push(problems(report));
+    parts.retain(|part| !part.is_empty());
+    parts.join(&Line::default())
+}
+
+fn marks(report: &Report) -> Vec<Line> {
+    let tasks = &report.rubric.tasks[..];
+    let tasks = if tasks.len() <= MAX_TASK_COLUMNS { tasks } else { &[] };
+    let max = report.rubric.max_score();
+    let mut header = vec![text!("student", "学生")];
+    header.extend(tasks.iter().map(|task| Text::same(format!("{}/{}", task.id, task.max_score))));
+    header.push(text!("total/{max}", "总分/{max}"));
+    let mut table = table(report, &header).numeric(&Vec::from_iter(1..header.len()));
+    let cell = |points: Option<u32>| points.map_or("?".into(), |points| points.to_string());
+    for row in &report.rows {
+        let scores = (0..tasks.len()).map(|nth| row.marks.scores.get(nth).map(|s| s.points));
+        table.row([row.label()].into_iter().chain(scores.chain([row.marks.grade()]).map(cell)));
+    }
+    titled(report, &report.rubric.title, table.lines())
+}
+
+fn pass_rates(report: &Report, marked: &[&Row]) -> Vec<Line> {
+    let header = [text!("check", "检查项"), text!("what", "内容"), text!("passed", "通过")];
+    let mut table = table(report, &header).numeric(&[2]);
+    for (nth, task) in report.rubric.tasks.iter().enumerate() {
+        for (at, check) in task.checks.iter().enumerate() {
+            let passed =
+                marked.iter().filter(|row| row.marks.scores[nth].miss(at).is_none()).count();
+            let rate = format!("{passed} ({}%)", 100 * passed / marked.len());
+            table.row([
+                &format!("{}/{}", task.id, check.name),
+                check.title.get(report.lang),
+                &rate,
+            ]);
+        }
+    }
+    titled(report, &text!("Pass rates", "通过率"), table.lines())
+}
+
+/// A student counts once in each exercise, under the first check that they fail.
+fn mistakes(report: &Report, marked: &[&Row]) -> Vec<Line> {
+    let mut by_check = BTreeMap::<_, Vec<Option<&str>>>::new();
+    for (nth, score) in marked.iter().flat_map(|row| row.marks.scores.iter().enumerate()) {
+        if let Some(miss) = score.misses.first() {
+            by_check.entry((nth, miss.check)).or_default().push(miss.command.as_deref());
+        }
+    }
+    if by_check.is_empty() {
+        return Vec::new();
+    }
+    let mut by_check = Vec::from_iter(by_check);
+    by_check.sort_by_key(|(_, commands)| Reverse(commands.len()));
+    let header =
+        [text!("students", "人数"), text!("check", "检查项"), text!("most often", "最常见的写法")];
+    let mut table = table(report, &header).numeric(&[0]);
+    let none = text!("no command for it", "没有相关命令");
+    for ((nth, check), mut commands) in by_check.into_iter().take(MAX_MISTAKES) {
+        let task = &report.rubric.tasks[nth];
+        let check = format!("{}/{}", task.id, task.checks[check].name);
+        let folded = |command: &Option<&str>| command.map(str::to_lowercase);
+        commands.sort_by_cached_key(folded);
+        let alike =
+            commands.chunk_by(|a, b| folded(a) == folded(b)).max_by_key(|alike| alike.len());
+        let alike = alike.expect("someone failed it");
+        let command = format!("{} ({})", alike[0].unwrap_or(none.get(report.lang)), alike.len());
+        table.row([commands.len().to_string(), check, command]);
+    }
+    titled(report, &text!("Commonest mistakes", "最常见的错误"), table.lines())
+}
+
+/// The students who have no mark, each with the reason.
+pub fn problems(report: &Report) -> Vec<Line> {
+    let line = |row: &Row| {
+        let label = Line::new(Style::Warning, format!("  {}: ", row.label()));
+        Some(label.then(Style::Plain, row.marks.problem.as_ref()?))
+    };
+    let lines: Vec<_> = report.rows.iter().filter_map(line).collect();
+    let title = text!("No mark yet: look at these yourself", "暂无成绩：请人工查看");
+    if lines.is_empty() { lines } else { titled(report, &title, lines) }
+}
+
+fn table(report: &Report, header: &[Text]) -> Table {
+    Table::new(header.iter().map(|text| text.get(report.lang)))
+}
+
+fn titled(report: &Report, title: &Text, mut lines: Vec<Line>) -> Vec<Line> {
+    lines.insert(0, Line::new(Style::Heading, title.get(report.lang)));
+    lines
+}

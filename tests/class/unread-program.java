@@ -1,0 +1,3 @@
+class UnreadProgram {
+    void run(Jedis jedis) { jedis.incrBy("page:views", 5); }
+}

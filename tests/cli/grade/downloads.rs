@@ -1,0 +1,83 @@
+//! Whose files are whose.
+
+use super::{RIGHT, SEVEN, marks, zip};
+use crate::support::Desk;
+
+const TEN: &[u8] = RIGHT.as_bytes();
+
+fn marks_of_zip(bytes: Vec<u8>) -> Vec<String> {
+    marks(Desk::new().write("download.zip", bytes), &["first-homework", "download.zip"])
+}
+
+#[test]
+fn moodle_names_give_the_id_in_all_three_forms() {
+    let inner = zip(&[("hw/answers.txt", TEN), ("__MACOSX/hw/._answers.txt", b"\0\x05")]);
+    let download = zip(&[
+        ("Ann Lee_11_assignsubmission_file/hw.txt", TEN),
+        ("Ann Lee_11_assignsubmission_file/proof.png", b"\x89PNG"),
+        ("Bo_B_12_assignsubmission_file_/hw.txt", SEVEN.as_bytes()),
+        ("张伟_13_assignsubmission_file_作业.zip", &inner),
+        ("Cy_14_assignsubmission_file/.DS_Store", b"\0"),
+        ("__MACOSX/._Ann Lee_11_assignsubmission_file", b"\0"),
+    ]);
+    assert_eq!(
+        marks_of_zip(download),
+        ["11/Ann Lee=10", "12/Bo_B=7", "14/Cy?no file was handed in", "13/张伟=10"]
+    );
+}
+
+#[test]
+fn canvas_names_give_the_id_and_gather_a_students_files() {
+    let download = zip(&[
+        ("leeann_501_9001_my_hw_1.txt", TEN),
+        ("wubo_LATE_502_9002_views-1.txt", b"INCRBY page:views 5"),
+        ("wubo_LATE_502_9003_lock.txt", b"SET lock:order me NX EX 30\nDEL page:views"),
+    ]);
+    assert_eq!(marks_of_zip(download), ["501/leeann=10", "502/wubo=5"]);
+}
+
+#[test]
+fn students_with_alike_names_stay_apart() {
+    let classes: [&[&str]; 4] = [
+        &["hw_2026_1_ann.txt", "hw_2026_1_bo.txt"],
+        &["ann_2026_1_hw.txt", "bo_2026_2_hw.txt"],
+        &["hw_1_11_ann.txt", "hw_1_12_bo.txt", "hw_1_13_cy.txt", "hw_1_14_di.txt"],
+        &["li.na", "li.wei"],
+    ];
+    for names in classes {
+        let files: Vec<_> = names.iter().map(|name| (*name, TEN)).collect();
+        assert_eq!(marks_of_zip(zip(&files)).len(), names.len(), "{names:?}");
+    }
+}
+
+#[test]
+fn a_folder_zipped_on_chinese_windows_keeps_its_names() {
+    let mut bytes = zip(&[("class\\XXXX.txt", TEN), ("class\\bo\\hw.txt", SEVEN.as_bytes())]);
+    for at in memchr::memmem::find_iter(&bytes.clone(), b"XXXX") {
+        bytes[at..at + 4].copy_from_slice(b"\xd5\xc5\xce\xb0");
+    }
+    assert_eq!(marks_of_zip(bytes), ["bo=7", "张伟=10"]);
+}
+
+#[test]
+fn notepad_and_powershell_files_earn_what_a_clean_one_does() {
+    let marked = format!("\u{feff}{}", RIGHT.replace('\n', "\r\n"));
+    let wide: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let gbk = [b"# \xd7\xf7\xd2\xb5\n", TEN].concat();
+    let download = zip(&[("a.txt", marked.as_bytes()), ("b.txt", &wide), ("c.txt", &gbk)]);
+    assert_eq!(marks_of_zip(download), ["a=10", "b=10", "c=10"]);
+}
+
+#[test]
+fn a_folder_on_the_command_line_is_a_class_or_a_student() {
+    let desk = Desk::new();
+    desk.write("ann/hw.txt", RIGHT).write("bo/hw.txt", SEVEN);
+    desk.write("cy/views.txt", "INCRBY page:views 5").write("cy/lock.png", "");
+    desk.write("one/li.txt", RIGHT).write("one/lock.txt", RIGHT);
+    desk.write("two/li.txt", SEVEN).write("two/wu.txt", RIGHT);
+    let marks = |args: &[&str]| marks(&desk, &[&["first-homework"], args].concat());
+    assert_eq!(marks(&["ann", "bo", "ann"]), ["ann=10", "bo=7"]);
+    assert_eq!(marks(&["cy", "--exercise", "views"]), ["cy=2"]);
+    assert_eq!(marks(&["one", "two"]), ["li=10", "li=7", "lock=10", "wu=10"]);
+    assert_eq!(marks(&["two", "--student", "me"]), ["me=10"]);
+}
