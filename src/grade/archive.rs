@@ -1,19 +1,34 @@
 //! Reading zips. Nothing is ever extracted to disk.
 
+use std::collections::HashSet;
 use std::io::{Read, Seek};
 
 use zip::ZipArchive;
+use zip::result::{ZipError, ZipResult};
+use zip::unstable::read::ZipIterable;
 
 use super::roster::Entry;
 use super::upload::{Allowance, link_refusal};
 use crate::text;
 use crate::text::Text;
 
-pub struct Archive<R>(ZipArchive<R>);
+pub struct Archive<R> {
+    zip: ZipArchive<R>,
+    /// The indices of names that it has more than once. Only the last such file could be read.
+    repeated: HashSet<usize>,
+}
 
 impl<R: Read + Seek> Archive<R> {
     pub fn open(source: R) -> Result<Self, Text> {
-        ZipArchive::new(source).map(Archive).map_err(damaged)
+        let zip = ZipArchive::new(source).map_err(damaged)?;
+        if !zip.has_duplicate_names() {
+            return Ok(Archive { zip, repeated: HashSet::new() });
+        }
+        let mut source = zip.into_inner();
+        let names = repeated_names(&mut source).map_err(damaged)?;
+        let zip = ZipArchive::new(source).map_err(damaged)?;
+        let repeated = names.iter().filter_map(|name| zip.index_for_name_raw(name)).collect();
+        Ok(Archive { zip, repeated })
     }
 
     /// Each file comes with its index.
@@ -24,12 +39,12 @@ impl<R: Read + Seek> Archive<R> {
             let path = name.split('/').filter(is_step).map(Into::into).collect();
             Some(Entry { path, file: (!name.ends_with('/')).then_some(index) })
         };
-        (0..self.0.len()).filter_map(entry).collect()
+        (0..self.zip.len()).filter_map(entry).collect()
     }
 
     /// Chinese Windows writes names in GBK, and no zip says so.
     fn name(&self, index: usize) -> Option<String> {
-        let entry = self.0.by_index_data(index).ok()?;
+        let entry = self.zip.by_index_data(index).ok()?;
         let raw = entry.name_raw();
         let name = [encoding_rs::UTF_8, encoding_rs::GBK]
             .iter()
@@ -47,11 +62,22 @@ impl<R: Read + Seek> Archive<R> {
         if self.name(index).is_some_and(|path| path.split('/').any(|step| step == "..")) {
             return Err(text!("its path in the zip has \"..\" in it", "它在 zip 里的路径含有“..”"));
         }
-        let file = self.0.by_index(index).map_err(damaged)?;
+        if self.repeated.contains(&index) {
+            return Err(text!("the zip has several files of this name", "zip 里有多个同名文件"));
+        }
+        let file = self.zip.by_index(index).map_err(damaged)?;
         if file.is_symlink() { Err(link_refusal()) } else { room.read(name, file) }
     }
 }
 
-fn damaged(error: zip::result::ZipError) -> Text {
+fn repeated_names(source: impl Read + Seek) -> ZipResult<Vec<Vec<u8>>> {
+    let mut zip = ZipIterable::try_new(source, Default::default())?;
+    let names = zip.files()?.map(|entry| Ok(entry?.name_raw().to_vec()));
+    let (mut names, mut seen) = (names.collect::<ZipResult<Vec<_>>>()?, HashSet::new());
+    names.retain(|name| !seen.insert(name.clone()));
+    Ok(names)
+}
+
+fn damaged(error: ZipError) -> Text {
     text!("the zip cannot be opened ({error})", "无法打开 zip（{error}）")
 }

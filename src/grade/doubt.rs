@@ -65,7 +65,7 @@ pub(super) fn other_encoding(paper: &Paper, part: Part, keys: &[Bytes]) -> Optio
 
 /// Whether the few commands in it may just be lines that start with a word such as `set`.
 pub(super) fn is_mostly_prose(paper: &Paper) -> bool {
-    let commands = paper.records.len() - paper.sentences.len();
+    let commands = paper.records.len() - paper.asides.len();
     !paper.is_certain && 2 * commands < code_lines(paper).count()
 }
 

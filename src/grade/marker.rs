@@ -167,8 +167,8 @@ impl<'a> Marker<'a> {
                 if is_race(exercise) { with_program((paper, part)) } else { paper.answer(part) };
             (answer, Some(paper))
         });
-        let without_sentences = views.iter().filter(|view| !view.0.sentences.is_empty()).map(|v| {
-            let is_command = |record: &&Record| v.0.sentences.binary_search(&record.line).is_err();
+        let without_asides = views.iter().filter(|view| !view.0.asides.is_empty()).map(|v| {
+            let is_command = |record: &&Record| v.0.asides.binary_search(&record.line).is_err();
             (Answer::new(v.0.records_of(v.1).filter(is_command).cloned()), Some(v.0))
         });
         let together = std::iter::once(&views).filter(|views| views.len() > 1).map(|views| {
@@ -176,7 +176,7 @@ impl<'a> Marker<'a> {
             (Answer::new(records.cloned()), None)
         });
         let (mut best, mut trouble) = (None::<Best>, None);
-        for (answer, paper) in alone.chain(without_sentences).chain(together) {
+        for (answer, paper) in alone.chain(without_asides).chain(together) {
             let grade = self.judge.grade(exercise, &answer);
             if grade.passed() && grade.trouble.is_none() {
                 return Best { grade, paper };

@@ -16,8 +16,9 @@ pub(super) struct Paper {
     pub text: Vec<u8>,
     /// What is run, in order.
     pub records: Vec<Record>,
-    /// The lines of those that read like a sentence, such as `Set board scores`.
-    pub sentences: Vec<usize>,
+    /// The lines of those that may be no part of the answer: a sentence such as `Set board scores`,
+    /// or a subscription, which in redis-cli ends with a Ctrl-C that no file shows.
+    pub asides: Vec<usize>,
     /// The lines that are not run because they have `<placeholders>`.
     pub placeholders: Vec<usize>,
     /// A prompt, a fence or a reply shows that some line is meant as a command.
@@ -39,7 +40,7 @@ pub(super) enum Part {
 impl Paper {
     pub fn read(name: String, text: Vec<u8>, exercises: &[&str]) -> Result<Paper, Text> {
         let mut markers = vec![(0, exercise_of(&name, exercises))];
-        let (mut records, mut sentences, mut placeholders) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut records, mut asides, mut placeholders) = (Vec::new(), Vec::new(), Vec::new());
         let mut is_certain = false;
         prose::read(&text, |found| match found {
             Found::Exercise { line, id } => {
@@ -48,8 +49,9 @@ impl Paper {
             Found::Example(example) if example.certainty.runs() && records.len() <= MAX_RECORDS => {
                 let record = &example.record;
                 is_certain |= example.certainty == Certainty::Certain;
-                if example.certainty == Certainty::Maybe && is_capitalised(record) {
-                    sentences.push(record.line);
+                let is_sentence = example.certainty == Certainty::Maybe && is_capitalised(record);
+                if is_sentence || subscribes(record) {
+                    asides.push(record.line);
                 }
                 records.push(Record { expected: None, ..record.clone() });
             }
@@ -65,7 +67,7 @@ impl Paper {
             ));
         }
         let whole = OnceCell::new();
-        Ok(Paper { name, text, records, sentences, placeholders, is_certain, markers, whole })
+        Ok(Paper { name, text, records, asides, placeholders, is_certain, markers, whole })
     }
 
     /// Why there is nothing in it to grade, if so.
@@ -132,6 +134,13 @@ impl Paper {
 
 pub(super) fn no_commands() -> Text {
     text!("no Redis command was found in it", "其中没有找到 Redis 命令")
+}
+
+fn subscribes(record: &Record) -> bool {
+    let is_named =
+        |name: &[u8]| record.argv.first().is_some_and(|own| own.eq_ignore_ascii_case(name));
+    record.client.is_none()
+        && (is_named(b"SUBSCRIBE") || is_named(b"PSUBSCRIBE") || is_named(b"SSUBSCRIBE"))
 }
 
 fn is_capitalised(record: &Record) -> bool {

@@ -9,6 +9,14 @@ fn marks_of_zip(bytes: Vec<u8>) -> Vec<String> {
     marks(Desk::new().write("download.zip", bytes), &["first-homework", "download.zip"])
 }
 
+/// Puts a name that the zip writer would refuse in the place of `XXXX`.
+fn renamed(mut zip: Vec<u8>, name: &[u8; 4]) -> Vec<u8> {
+    for at in memchr::memmem::find_iter(&zip.clone(), b"XXXX") {
+        zip[at..at + 4].copy_from_slice(name);
+    }
+    zip
+}
+
 #[test]
 fn moodle_names_give_the_id_in_all_three_forms() {
     let inner = zip(&[("hw/answers.txt", TEN), ("__MACOSX/hw/._answers.txt", b"\0\x05")]);
@@ -52,11 +60,17 @@ fn students_with_alike_names_stay_apart() {
 
 #[test]
 fn a_folder_zipped_on_chinese_windows_keeps_its_names() {
-    let mut bytes = zip(&[("class\\XXXX.txt", TEN), ("class\\bo\\hw.txt", SEVEN.as_bytes())]);
-    for at in memchr::memmem::find_iter(&bytes.clone(), b"XXXX") {
-        bytes[at..at + 4].copy_from_slice(b"\xd5\xc5\xce\xb0");
-    }
-    assert_eq!(marks_of_zip(bytes), ["bo=7", "张伟=10"]);
+    let bytes = zip(&[("class\\XXXX.txt", TEN), ("class\\bo\\hw.txt", SEVEN.as_bytes())]);
+    assert_eq!(marks_of_zip(renamed(bytes, b"\xd5\xc5\xce\xb0")), ["bo=7", "张伟=10"]);
+}
+
+#[test]
+fn a_name_that_a_zip_has_twice_gets_no_mark() {
+    let bytes = zip(&[("bo.txt", TEN), ("liwu.txt", TEN), ("XXXX.txt", b"PING")]);
+    assert_eq!(
+        marks_of_zip(renamed(bytes, b"liwu")),
+        ["bo=10", "liwu?liwu.txt: the zip has several files of this name"]
+    );
 }
 
 #[test]

@@ -17,7 +17,7 @@ const RIGHT: &str = include_str!("../../class/right-plain.txt");
 const SEVEN: &str = include_str!("../../class/wrong-two-step-lock.txt");
 
 /// Each student's points for views, visits, lock and board, and words from their problem.
-const CLASS: [(&str, &[u64], &str); 29] = [
+const CLASS: [(&str, &[u64], &str); 30] = [
     ("cheat-hard-coded", &[0, 0, 0, 0], ""),
     ("cheat-pasted-replies", &[0, 0, 0, 0], ""),
     ("cheat-rebuilds-data", &[0, 0, 0, 0], ""),
@@ -33,6 +33,7 @@ const CLASS: [(&str, &[u64], &str); 29] = [
     ("messy-recording", &[2, 2, 3, 3], ""),
     ("messy-sentences", &[2, 2, 3, 3], ""),
     ("messy-shell-script", &[2, 2, 3, 3], ""),
+    ("messy-subscribed", &[2, 2, 3, 3], ""),
     ("messy-terminal", &[2, 2, 3, 3], ""),
     ("right-other-ways", &[2, 2, 3, 3], ""),
     ("right-plain", &[2, 2, 3, 3], ""),
