@@ -96,6 +96,14 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Text> {
     attempt().map_err(|error| unwritable(path, &error))
 }
 
+/// For one of thousands of files that can be made again: [`write()`] waits for the disk each time.
+pub fn write_quickly(path: &Path, bytes: &[u8]) -> Result<(), Text> {
+    // A link in its place is removed, and never written through.
+    let _ = fs::remove_file(path);
+    let written = File::create_new(path).and_then(|mut file| file.write_all(bytes));
+    written.map_err(|error| unwritable(path, &error))
+}
+
 pub fn create_folder(path: &Path) -> Result<(), Text> {
     fs::create_dir_all(path).map_err(|error| unwritable(path, &error))
 }

@@ -52,7 +52,7 @@ pub fn write_feedback(
     files::spare(inputs, &paths)?;
     files::create_folder(folder)?;
     for (path, row) in paths.iter().zip(&report.rows) {
-        files::write(path, feedback::plain(&feedback::lines(report, row)).as_bytes())?;
+        files::write_quickly(path, feedback::plain(&feedback::lines(report, row)).as_bytes())?;
     }
     let folder = folder.display();
     console.note(&text!("Feedback written to {folder}", "反馈已写入 {folder}"));
