@@ -2,6 +2,7 @@
 
 use crate::command::Command;
 
+#[derive(PartialEq)]
 pub struct Node {
     /// As the syntax line has it.
     pub text: &'static str,

@@ -35,7 +35,7 @@ def microseconds(stage: Stage, test: str, pipeline: int, nth: int, program: Path
 
         def rates(test: str) -> list[float]:
             options = ["-p", server.port, "-n", requests, "-P", pipeline, "-t", test, "--csv"]
-            command = [real_redis.programs() / "redis-benchmark", *map(str, options)]
+            command = [str(real_redis.programs() / "redis-benchmark"), *map(str, options)]
             rows = csv.DictReader(subprocess.check_output(command, text=True).splitlines())
             return [float(row["rps"]) for row in rows]
 

@@ -14,6 +14,8 @@ from scripts.served import serving
 
 from .programs import PROGRAMS
 
+FLAGS = {b"write", b"readonly", b"denyoom", b"noscript", b"movablekeys"}
+
 
 def run(*command: str | Path) -> Iterator[str]:
     done = subprocess.run(command, capture_output=True, text=True)
@@ -42,11 +44,13 @@ def homework(binary: Path, folder: Path) -> Iterator[str]:
 
 
 def command_table(binary: Path, _: Path) -> Iterator[str]:
-    """COMMAND gives Redis's arity and key positions."""
+    """COMMAND gives Redis's arity and key positions, and its word on the flags that we have."""
 
     def facts(entries: Reply) -> Iterator[tuple[bytes, list[bytes]]]:
-        for name, arity, _, first, last, step, *_, subcommands in (e.items for e in entries.items):
-            yield name.text, [fact.text for fact in (arity, first, last, step)]
+        for entry in entries.items:
+            name, arity, flags, first, last, step, *_, subcommands = entry.items
+            known = sorted(FLAGS & {flag.text for flag in flags.items})
+            yield name.text, [fact.text for fact in (arity, first, last, step)] + known
             yield from facts(subcommands)
 
     with real_redis.running() as real, serving(binary, ["--quiet"], {}) as own:

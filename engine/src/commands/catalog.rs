@@ -106,13 +106,18 @@ fn describe(entry: &Entry) -> Reply {
 }
 
 fn flags(command: &Command, keys: &Keys) -> Vec<Reply> {
+    let name = command.name;
     let is_about_data = command.family.kind().is_some() || command.family == Family::Generic;
+    let reads =
+        (is_about_data && !name.ends_with(" HELP")) || name.ends_with("_RO") || name == "DBSIZE";
+    let subscribes = matches!(name, "SUBSCRIBE" | "PSUBSCRIBE" | "SSUBSCRIBE");
     let flags = [
         ("write", command.writes),
-        ("readonly", is_about_data && !command.writes && !command.name.ends_with(" HELP")),
-        ("denyoom", command.grows),
+        ("readonly", reads && !command.writes),
+        ("denyoom", command.grows || subscribes),
         ("noscript", !command.scriptable),
-        ("movablekeys", keys.are_movable),
+        // Its BY and GET reach keys that no argument names.
+        ("movablekeys", keys.are_movable || name == "SORT_RO"),
     ];
     flags.iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| Reply::status(flag)).collect()
 }
@@ -193,13 +198,13 @@ fn docs(cx: &mut Context, args: &mut Args) -> Outcome {
 /// A name and what redis-cli needs for its hints. The syntax line serves as the summary.
 fn document(entry: &Entry) -> [Reply; 2] {
     let command = entry.command.or_else(|| entry.subcommands.first()?.command);
-    let arguments = entry.command.map(syntax::parse).unwrap_or_default();
+    let nodes = entry.command.map(syntax::parse).unwrap_or_default();
     let mut fields: Vec<(&str, Reply)> = vec![
         ("summary", entry.command.map_or(entry.name, |command| command.syntax).into()),
         ("group", command.map(|command| command.family.name()).into()),
     ];
-    if !arguments.is_empty() {
-        fields.push(("arguments", Reply::list(arguments.iter().map(argument))));
+    if !nodes.is_empty() {
+        fields.push(("arguments", Reply::list(arguments(&nodes))));
     }
     if !entry.subcommands.is_empty() {
         fields.push(("subcommands", Shape::Record.of(entry.subcommands.iter().flat_map(document))));
@@ -207,23 +212,35 @@ fn document(entry: &Entry) -> [Reply; 2] {
     [entry.wire_name().into(), Shape::Record.of_pairs(fields)]
 }
 
-fn argument(node: &Node) -> Reply {
+/// Redis describes `a b [a b ...]` as one required argument that may be repeated.
+fn arguments(mut nodes: &[Node]) -> Vec<Reply> {
+    let mut found = Vec::new();
+    while let Some((last, before)) = nodes.split_last() {
+        let unit = if last.repeats() { &last.choices[0][..] } else { &[] };
+        let is_required = !unit.is_empty() && before.ends_with(unit);
+        found.push(argument(last, last.is_optional() && !is_required));
+        nodes = &before[..before.len() - if is_required { unit.len() } else { 0 }];
+    }
+    found.reverse();
+    found
+}
+
+fn argument(node: &Node, is_optional: bool) -> Reply {
     let mut fields = match &node.choices[..] {
         [] if role_of(node.text) == Role::Option => {
             [typed(node.text, "pure-token"), vec![("token", node.text.into())]].concat()
         }
         [] if role_of(node.text) == Role::Key => typed(node.text, "key"),
         [] => typed(node.text, "string"),
-        [only] => group("block", only.iter().map(argument)),
+        [only] => group("block", arguments(only)),
         choices => {
-            let block = |nodes: &Vec<Node>| group("block", nodes.iter().map(argument));
+            let block = |nodes: &Vec<Node>| group("block", arguments(nodes));
             group("oneof", choices.iter().map(|nodes| Shape::Record.of_pairs(block(nodes))))
         }
     };
-    if node.is_optional() {
-        let flags = ["optional"].into_iter().chain(node.repeats().then_some("multiple"));
-        fields.push(("flags", Shape::Set.of(flags.map(Reply::status))));
-    }
+    let flags =
+        is_optional.then_some("optional").into_iter().chain(node.repeats().then_some("multiple"));
+    fields.push(("flags", Shape::Set.of(flags.map(Reply::status))));
     Shape::Record.of_pairs(fields)
 }
 
@@ -233,6 +250,6 @@ fn typed(name: &str, kind: &str) -> Fields {
     vec![("name", Bytes::from(name.to_ascii_lowercase()).into()), ("type", kind.into())]
 }
 
-fn group(kind: &str, parts: impl Iterator<Item = Reply>) -> Fields {
+fn group(kind: &str, parts: impl IntoIterator<Item = Reply>) -> Fields {
     [typed(kind, kind), vec![("arguments", Reply::list(parts))]].concat()
 }

@@ -1,5 +1,6 @@
 //! `redlab serve`, through real sockets on a free port.
 
+mod fuzz;
 mod guards;
 mod recording;
 
