@@ -143,7 +143,8 @@ impl Keys {
             let at = command.name_words() + index;
             // A cluster routes a shard channel as it does a key.
             let word = node.first_word();
-            let is_key = role_of(word) == Role::Key || word == "shardchannel";
+            let is_routed = word == "shardchannel" && command.name_words() == 1;
+            let is_key = role_of(word) == Role::Key || is_routed;
             if node.text == "numkeys" {
                 return Keys { count_at: Some(at), are_movable: true, ..keys };
             } else if !is_fixed || !is_key {
