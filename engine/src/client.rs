@@ -77,18 +77,8 @@ pub(crate) struct Transaction {
     weight: usize,
 }
 
-impl Transaction {
-    /// Queues a command, unless the queue would then take more than `room` bytes.
-    pub fn queue(&mut self, argv: &[Bytes], room: usize) -> Result<()> {
-        self.weight += argv.iter().map(|arg| 2 * size_of::<Bytes>() + arg.weight()).sum::<usize>();
-        if self.weight > room {
-            self.doomed = true;
-            return Err(Error::OUT_OF_MEMORY);
-        }
-        self.queued.push(argv.to_vec());
-        Ok(())
-    }
-}
+/// A queue up to this weight is admitted without adding up those of all the other clients.
+const SHORT_QUEUE: usize = 16 << 10;
 
 /// A parked client: its command runs again when one of the keys holds the right kind of value.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -155,6 +145,26 @@ impl Clients {
         self.end_wait(id);
         self.subscriptions.remove_client(id);
         self.connected.remove(&id);
+    }
+
+    /// Queues a command in the client's transaction, unless all queues would then outweigh `room`.
+    pub fn queue(&mut self, id: ClientId, argv: &[Bytes], room: usize) -> Result<()> {
+        let weight = |client: &Client| client.transaction.as_ref().map_or(0, |open| open.weight);
+        let held = match self.get(id).map_or(0, weight) {
+            own @ ..SHORT_QUEUE => own,
+            _ => self.connected.values().map(weight).sum(),
+        };
+        let added: usize = argv.iter().map(|arg| 2 * size_of::<Bytes>() + arg.weight()).sum();
+        let Some(open) = self.get_mut(id).and_then(|client| client.transaction.as_mut()) else {
+            return Ok(());
+        };
+        if held + added > room {
+            open.doomed = true;
+            return Err(Error::OUT_OF_MEMORY);
+        }
+        open.weight += added;
+        open.queued.push(argv.to_vec());
+        Ok(())
     }
 
     /// RESP2 cannot tell a reply from a message, so a subscriber may send few commands in it.

@@ -12,12 +12,8 @@ use crate::value::Value;
 
 pub(crate) fn dispatch(cx: &mut Context, argv: &[Bytes]) -> Outcome {
     let command = admit(cx, argv).map_err(|error| refuse(cx, argv, error))?;
-    let queue_room = cx.limits.memory / 2;
-    if cx.caller == Caller::Client
-        && !command.immediate
-        && let Some(transaction) = &mut cx.client().transaction
-    {
-        transaction.queue(argv, queue_room)?;
+    if cx.caller == Caller::Client && !command.immediate && cx.client().in_transaction() {
+        cx.clients.queue(cx.id, argv, cx.limits.memory / 2)?;
         return Ok(Reply::status("QUEUED"));
     }
     if let Some(host) = &mut cx.host {
@@ -39,6 +35,8 @@ pub(crate) fn dispatch(cx: &mut Context, argv: &[Bytes]) -> Outcome {
     }
     if cx.caller == Caller::Transaction {
         cx.reply_room = room.saturating_sub(weight).max(SMALL_REPLY);
+        // What a write answers beyond the room is held until EXEC ends, so it counts as data.
+        cx.db.quota = cx.db.quota.saturating_sub(weight.saturating_sub(room));
     }
     Ok(reply)
 }

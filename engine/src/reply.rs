@@ -97,6 +97,8 @@ impl Reply {
         size_of::<Reply>()
             + match self {
                 Reply::Bulk(bytes) | Reply::Marked(_, bytes) => bytes.len(),
+                Reply::Status(text) => text.len(),
+                Reply::Error(error) => error.as_bytes().len(),
                 Reply::Array(_, items) => items.iter().map(Reply::weight).sum(),
                 _ => 0,
             }

@@ -94,6 +94,37 @@ fn the_commands_of_a_transaction_share_one_reply() {
 }
 
 #[test]
+fn what_a_transaction_takes_out_and_still_holds_counts_as_data() {
+    let mut session = small();
+    session.run("MULTI");
+    for _ in 0..10 {
+        session.run("SETRANGE big 60000 x");
+        session.run("GETDEL big");
+    }
+    let replies = session.run("EXEC");
+    assert!(replies.weight() < 170_000);
+    assert!(items(replies).contains(&Error::OUT_OF_MEMORY.into()));
+    assert!(!session.run("SETRANGE big 60000 x").is_error());
+}
+
+#[test]
+fn the_queues_of_all_clients_share_one_limit() {
+    let mut engine = small().engine;
+    let mut queued = || {
+        let client = engine.connect();
+        engine.execute(client, &["MULTI".into()]);
+        let replies = std::iter::repeat_with(|| engine.execute(client, &["PING".into()]));
+        replies.take_while(|reply| *reply == Some(Reply::status("QUEUED"))).count()
+    };
+    assert!(queued() > 2 * queued());
+}
+
+#[test]
+fn a_long_status_weighs_as_much_as_a_string() {
+    assert!(Session::new().run("EVAL return{ok=string.rep('x',80000)} 0").weight() > 80_000);
+}
+
+#[test]
 fn a_queue_that_outgrows_the_quota_dooms_its_transaction() {
     let mut session = small();
     session.run("MULTI");
