@@ -8,12 +8,15 @@ use crate::text;
 use crate::text::Text;
 
 const MOST_ROWS: usize = 12;
+/// The rows of each grid, where there are two.
+const FEW_ROWS: usize = 5;
 const BYTES_PER_ROW: usize = 12;
 const BYTES_PER_BIT_ROW: usize = 4;
 /// A string this short is drawn both ways, since a bitmap may happen to read as text.
 const SHORT: usize = 4;
 
 /// Redis does not know a bitmap from text, so whatever does not read as text is taken for one.
+/// What is mostly text, such as a string that SETRANGE has padded, is drawn both ways.
 pub(super) fn draw(page: &mut Page, bytes: &Bytes) {
     if let Some(count) = hyperloglog::count(bytes) {
         return page.say(&text!(
@@ -21,13 +24,17 @@ pub(super) fn draw(page: &mut Page, bytes: &Bytes) {
             "这是 HyperLogLog，约有 {count} 个不同的元素。它并不保存元素本身。"
         ));
     }
-    let reads_as_text = is_text(&bytes[..bytes.len().min(MOST_ROWS * BYTES_PER_ROW)]);
-    if reads_as_text && !bytes.is_empty() {
+    let sample = &bytes[..bytes.len().min(MOST_ROWS * BYTES_PER_ROW)];
+    let controls = controls_in_text(sample);
+    let reads_as_text = controls == Some(0);
+    let is_mostly_text = controls.is_some_and(|controls| 2 * controls < sample.len());
+    let rows = if is_mostly_text && !reads_as_text { FEW_ROWS } else { MOST_ROWS };
+    if is_mostly_text {
         page.say(&Text::same(cell::value(bytes, 80)));
-        byte_grid(page, bytes);
+        byte_grid(page, bytes, rows);
     }
     if !reads_as_text || (1..=SHORT).contains(&bytes.len()) {
-        bit_grid(page, bytes);
+        bit_grid(page, bytes, rows);
     }
     let (len, alloc) = (bytes.len(), bytes.capacity());
     let spare = alloc - len;
@@ -37,19 +44,20 @@ pub(super) fn draw(page: &mut Page, bytes: &Bytes) {
     ));
 }
 
-/// The sample may end inside a character.
-fn is_text(sample: &[u8]) -> bool {
+/// `None` if the sample is not UTF-8. It may end inside a character.
+fn controls_in_text(sample: &[u8]) -> Option<usize> {
     let is_utf8 = str::from_utf8(sample)
         .err()
         .is_none_or(|error| error.error_len().is_none() && error.valid_up_to() > 0);
-    is_utf8 && !sample.iter().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace())
+    let is_control = |byte: &&u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
+    is_utf8.then(|| sample.iter().filter(is_control).count())
 }
 
-fn byte_grid(page: &mut Page, bytes: &[u8]) {
+fn byte_grid(page: &mut Page, bytes: &[u8], rows: usize) {
     let mut table = page
         .table(&[text!("offset", "偏移"), text!("bytes", "字节"), Text::same("ASCII")])
         .numeric(&[0]);
-    for (row, chunk) in bytes.chunks(BYTES_PER_ROW).take(MOST_ROWS).enumerate() {
+    for (row, chunk) in bytes.chunks(BYTES_PER_ROW).take(rows).enumerate() {
         let hex: Vec<_> = chunk.iter().map(|byte| format!("{byte:02x}")).collect();
         let letter = |&byte: &u8| if matches!(byte, b' '..=b'~') { char::from(byte) } else { '.' };
         table.row([
@@ -58,21 +66,21 @@ fn byte_grid(page: &mut Page, bytes: &[u8]) {
             chunk.iter().map(letter).collect(),
         ]);
     }
-    if bytes.len() > MOST_ROWS * BYTES_PER_ROW {
+    if bytes.len() > rows * BYTES_PER_ROW {
         table.gap();
     }
     page.draw(&table);
 }
 
 /// A column for each byte. Rows of zeros are left out once they would not all fit.
-fn bit_grid(page: &mut Page, bytes: &[u8]) {
+fn bit_grid(page: &mut Page, bytes: &[u8], most: usize) {
     let columns = bytes.len().min(BYTES_PER_BIT_ROW);
     let spans = (0..columns).map(|byte| Text::same(format!("+{}..{}", byte * 8, byte * 8 + 7)));
     let header: Vec<_> =
         [text!("byte", "字节"), text!("bit offset", "位偏移")].into_iter().chain(spans).collect();
     let mut table = page.table(&header).numeric(&[0, 1]);
     let (rows, mut next) = (bytes.len().div_ceil(BYTES_PER_BIT_ROW), 0);
-    for row in rows_to_draw(bytes, rows) {
+    for row in rows_to_draw(bytes, rows, most) {
         if row > next {
             table.gap();
         }
@@ -89,8 +97,8 @@ fn bit_grid(page: &mut Page, bytes: &[u8]) {
 }
 
 /// All the rows if they are few; else the first, those that first hold a 1, and the last.
-fn rows_to_draw(bytes: &[u8], rows: usize) -> Vec<usize> {
-    if rows <= MOST_ROWS {
+fn rows_to_draw(bytes: &[u8], rows: usize, most: usize) -> Vec<usize> {
+    if rows <= most {
         return (0..rows).collect();
     }
     const BLOCK: usize = 4096;
@@ -101,7 +109,7 @@ fn rows_to_draw(bytes: &[u8], rows: usize) -> Vec<usize> {
         rows.filter(|(row, _)| row.iter().any(|&byte| byte != 0)).map(|(_, index)| index)
     });
     let mut chosen: Vec<_> =
-        [0].into_iter().chain(with_ones.take(MOST_ROWS - 2)).chain([rows - 1]).collect();
+        [0].into_iter().chain(with_ones.take(most - 2)).chain([rows - 1]).collect();
     chosen.dedup();
     chosen
 }

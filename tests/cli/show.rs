@@ -46,6 +46,7 @@ fn a_string_has_bytes_and_grows_spare_room() {
         &["e6 9d ad e5 b7 9e", "a model", "len 6, alloc 6, spare 0"],
     );
     assert_draws("SET s hello\nAPPEND s !", ":show s", &["hello!", "len 6, alloc 12, spare 6"]);
+    assert_draws("SET s hello\nSETRANGE s 6 x", ":show s", &["6f 00 78 | hello.x", "bit offset"]);
 }
 
 #[test]
