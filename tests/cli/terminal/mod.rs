@@ -105,6 +105,30 @@ fn ctrl_c_cancels_a_line_a_wait_or_a_run_and_never_exits() {
 }
 
 #[test]
+fn a_script_spans_lines_and_is_recalled_whole() {
+    let desk = Desk::new();
+    let mut screen = shell(&desk, &[]);
+    screen
+        .press("EVAL \"local n = redis.call('INCR', KEYS[1]) -- 计数\r")
+        .shows("计数")
+        .line_is("");
+    screen.press("return n * 10\" 1 n\r").shows("=> \"(integer) 10\"").prompts();
+    screen.press(UP).press("\r").shows("=> \"(integer) 20\"").prompts();
+    screen.press("EVAL 'left open\r").shows("left open").line_is("").press(CTRL_C).line_is("main>");
+    screen.enter("GET n", "=> \"2\"");
+}
+
+#[test]
+fn ctrl_c_stops_a_script_and_takes_back_its_writes() {
+    let desk = Desk::new();
+    let mut screen = shell(&desk, &[]);
+    let script = "EVAL \"redis.call('SET', 'k', 'new') while true do end\" 0";
+    // The first reply shows that the editor has let go of the keyboard.
+    screen.paste(&format!("SET k old\n{script}\nDEL k")).press("\r").shows(OK).press(CTRL_C);
+    screen.shows("the command was taken back").prompts().enter("GET k", "=> \"old\"");
+}
+
+#[test]
 fn the_prompt_shows_client_database_and_transaction() {
     let desk = Desk::new();
     let mut screen = shell(&desk, &[]);
