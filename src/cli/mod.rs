@@ -8,6 +8,7 @@ mod events;
 mod files;
 mod grade;
 mod interrupt;
+mod language;
 mod learn;
 mod lesson_file;
 mod lessons;
@@ -26,10 +27,10 @@ mod stepper;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::notation::Canvas;
-use crate::text::{Lang, Text};
+use crate::text::Text;
 use console::Console;
 use output::FormatFlags;
 
@@ -95,13 +96,14 @@ impl Status {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let matches = language::translate(Cli::command()).get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     if cli.shell.resume.is_some() && cli.command.is_some() {
         Cli::command()
             .error(ErrorKind::ArgumentConflict, "--resume is for the shell: give no subcommand")
             .exit();
     }
-    let console = &mut Console::new(language(cli.lang));
+    let console = &mut Console::new(language::choose(cli.lang));
     let output = cli.format.output();
     let status = match &cli.command {
         None => shell::run(&cli.shell, output, console),
@@ -128,11 +130,4 @@ fn completions(shell: clap_complete::Shell, console: &mut Console) -> Status {
     clap_complete::generate(shell, &mut Cli::command(), "redlab", &mut script);
     console.put(&script);
     Status::Held
-}
-
-fn language(flag: Option<String>) -> Lang {
-    match flag.or_else(sys_locale::get_locale) {
-        Some(locale) if locale.starts_with("zh") => Lang::Zh,
-        _ => Lang::En,
-    }
 }

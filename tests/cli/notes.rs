@@ -32,3 +32,15 @@ fn help_in_a_run_leaves_a_transcript_that_runs() {
     assert!(outcome.exits(0).contains("Cost: O(1)"));
     assert_eq!(redlab(&[], &outcome.stdout).exits(0), "=> \"(integer) 0\"\n");
 }
+
+#[test]
+fn the_first_page_of_help_is_in_the_readers_language() {
+    for args in [&["--lang", "zh", "--help"][..], &["--help", "--lang=zh"]] {
+        let outcome = redlab(args, "");
+        let entries = outcome.exits(0).lines().filter(|line| line.starts_with("  "));
+        let mut english = entries.filter(|line| line.is_ascii());
+        assert!(english.all(|line| line.contains("Print")), "{}", outcome.stdout);
+        assert!(outcome.stdout.contains("列出所有课程"));
+    }
+    assert!(redlab(&["--help", "--lang", "en"], "").exits(0).is_ascii());
+}
