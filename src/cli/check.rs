@@ -10,7 +10,7 @@ use super::{Status, document};
 use crate::check::{self, Outcome};
 use crate::lab::Finding;
 use crate::lesson::{Fault, prove};
-use crate::notation::{Canvas, Expectation, reply_text};
+use crate::notation::{Canvas, Expectation, reply_excerpt};
 use crate::text;
 use crate::text::{Lang, Line, Style, Text};
 
@@ -195,11 +195,11 @@ impl Difference {
             Finding::Mismatch { record, actual, .. } => Difference {
                 command: String::from_utf8_lossy(&record.source).into(),
                 expected: record.expected.as_ref().map(Expectation::text).unwrap_or_default(),
-                actual: actual.as_ref().map(reply_text).unwrap_or_default(),
+                actual: actual.as_ref().map(reply_excerpt).unwrap_or_default(),
                 ..plain
             },
             Finding::UnexpectedError { reply, .. } => {
-                Difference { actual: reply_text(reply), ..plain }
+                Difference { actual: reply_excerpt(reply), ..plain }
             }
             Finding::Problem { .. } => plain,
         }

@@ -116,6 +116,9 @@ impl Drop for Console {
 /// Ends the program if the output cannot be written, and quietly if its reader has gone.
 fn send(bytes: &[u8], lang: Lang) {
     let mut stdout = io::stdout().lock();
+    // A Windows console fails on bytes that are not UTF-8, which --raw may print.
+    let text = (cfg!(windows) && stdout.is_terminal()).then(|| String::from_utf8_lossy(bytes));
+    let bytes = text.as_deref().map_or(bytes, str::as_bytes);
     let Err(error) = stdout.write_all(bytes).and_then(|()| stdout.flush()) else { return };
     if error.kind() == io::ErrorKind::BrokenPipe {
         std::process::exit(Status::Held as i32);

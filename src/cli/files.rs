@@ -81,6 +81,24 @@ pub fn unreadable(path: &Path, error: &io::Error) -> Text {
     text!("cannot read {path}: {error}", "无法读取 {path}：{error}")
 }
 
+/// Like [`write`], but replaces only an earlier save of this kind: one that starts with `heading`.
+pub fn save(path: &Path, heading: &str, bytes: &[u8]) -> Result<(), Text> {
+    let mut start = Vec::new();
+    if path.is_file() && path != Path::new("-") {
+        let read =
+            open(path).and_then(|old| old.take(heading.len() as u64).read_to_end(&mut start));
+        read.map_err(|error| unreadable(path, &error))?;
+    }
+    if !start.trim_ascii().is_empty() && start != heading.as_bytes() {
+        let path = path.display();
+        return Err(text!(
+            "nothing was saved: {path} holds other work. Choose another name, or delete it first",
+            "没有保存：{path} 里已有其他内容。请换一个文件名，或先删除它"
+        ));
+    }
+    write(path, bytes)
+}
+
 /// Writes a file whole or not at all.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Text> {
     let attempt = || {

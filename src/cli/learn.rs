@@ -186,7 +186,7 @@ impl<'c> Room<'c> {
                 "没有保存：本课还没有通过任何练习"
             ));
         }
-        files::write(path, file.as_bytes())?;
+        files::save(path, Tutor::ANSWERS_HEADING, file.as_bytes())?;
         let path = path.display();
         self.say(
             Style::Good,

@@ -10,7 +10,7 @@ use super::console::Console;
 use super::files::{self, LineReader};
 use super::output::Output;
 use crate::help;
-use crate::lab::{Echo, Event, Examiner, Finding, Lab, Problem, check_version};
+use crate::lab::{Echo, Event, Examiner, Finding, HEADING, Lab, Problem, check_version};
 use crate::notation::{Canvas, Parsed, Parser, Record, Request};
 use crate::shell::Screenful;
 use crate::text;
@@ -179,7 +179,7 @@ impl<'c> Session<'c> {
 
     fn grant(&mut self, record: &Record, request: &Request) -> Result<(), Text> {
         match request {
-            Request::Save(path) => files::write(path, &self.lab.transcript()?)?,
+            Request::Save(path) => files::save(path, HEADING, &self.lab.transcript()?)?,
             Request::Load(path) => self.load(path)?,
             Request::Eval { file, keys, args } => {
                 // The directive is complete later, and its expectation is this command's.

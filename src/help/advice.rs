@@ -8,7 +8,7 @@ use super::completion::{excerpt, works_on};
 use super::grammar::{Reading, Role, keys};
 use super::slips::slip;
 use super::spelling::{directive_syntax, first_word, intended_command, nearest, subcommands};
-use crate::notation::{Action, Record};
+use crate::notation::{Action, Directive, Record, Request};
 use crate::text;
 use crate::text::Text;
 
@@ -41,10 +41,18 @@ const COUNTERPARTS: [[&str; 6]; 5] = [
 /// The note for a record that has just run, with the error that it got and its client's database.
 #[inline]
 pub fn advice(record: &Record, error: Option<&Error>, db: &Database) -> Option<Text> {
-    match record.action {
+    match &record.action {
         Action::Command { .. } => slip(&record.source, error.is_some())
             .or_else(|| explain_error(&record.argv, error?, db)),
         Action::Unreadable(_) => slip(&record.source, true),
+        Action::Directive(Directive::Request(Request::Eval { keys, args, .. })) => {
+            (args.is_empty() && keys.iter().any(|key| key.contains(&b','))).then(|| {
+                text!(
+                    "The comma between keys and arguments needs a space on both sides: :eval FILE key , arg",
+                    "键和参数之间的逗号两边都要有空格：:eval 文件 键 , 参数"
+                )
+            })
+        }
         _ => None,
     }
 }
@@ -81,6 +89,11 @@ pub fn explain_error(argv: &[Bytes], error: &Error, db: &Database) -> Option<Tex
         Some(text!(
             "This client has no open transaction. MULTI starts one.",
             "这个客户端没有进行中的事务。请先用 MULTI 开启。"
+        ))
+    } else if says("ERR Can't execute") {
+        Some(text!(
+            "This client only listens while it is subscribed. Use another (bob> COMMAND), or UNSUBSCRIBE.",
+            "订阅期间，这个客户端只能接收消息。请换一个客户端（bob> 命令），或用 UNSUBSCRIBE 退订。"
         ))
     } else if says("NOSCRIPT") {
         Some(text!(
@@ -121,6 +134,12 @@ pub(super) fn explain_refusal(refusal: Refusal, argv: &[Bytes]) -> Text {
 }
 
 fn unknown_command(name: &[u8]) -> Text {
+    if name.starts_with(b"-") {
+        return text!(
+            "This is an option of the redis-cli program. Here, use SELECT for -n and :eval for --eval.",
+            "这是 redis-cli 程序的选项。在这里，-n 请改用 SELECT，--eval 请改用 :eval。"
+        );
+    }
     if let Some(syntax) = directive_syntax(&[b":", name].concat()) {
         let name = first_word(syntax);
         return text!(

@@ -3,14 +3,14 @@
 use redlab_engine::Reply;
 
 use super::{Event, Lab};
-use crate::notation::{Action, Expectation, Record, reply_text};
+use crate::notation::{Action, Expectation, Record, reply_excerpt};
 use crate::text;
 use crate::text::Text;
 
 /// Once the replies of a repeated command weigh more than this, only the last can be expected.
 const MAX_KEPT_BYTES: usize = 1 << 20;
-/// How many of one record's deliveries can be expected on later lines.
-const MAX_KEPT_DELIVERIES: usize = 100_000;
+/// Once the deliveries of one record weigh more than this, no more can be expected on later lines.
+const MAX_DELIVERED_BYTES: usize = 64 << 20;
 const MAX_QUOTED_CHARS: usize = 2_000;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -36,7 +36,7 @@ impl Finding {
         match self {
             Finding::Problem { cause, .. } => cause.clone(),
             Finding::UnexpectedError { reply, .. } => {
-                let reply = excerpt(&reply_text(reply));
+                let reply = excerpt(&reply_excerpt(reply));
                 text!("an error that was not expected:{reply}", "出现了预期之外的错误：{reply}")
             }
             Finding::Mismatch { record, actual, is_utf8 } => {
@@ -50,7 +50,7 @@ fn mismatch(record: &Record, actual: Option<&Reply>, is_utf8: bool) -> Text {
     let expectation = record.expected.as_ref();
     let expected = excerpt(&expectation.map(Expectation::text).unwrap_or_default());
     let actual = match actual {
-        Some(reply) => Text::same(excerpt(&reply_text(reply))),
+        Some(reply) => Text::same(excerpt(&reply_excerpt(reply))),
         None => text!(" no reply", " 没有回复"),
     };
     let note = match is_utf8 {
@@ -90,6 +90,7 @@ pub struct Examiner {
     /// Deliveries that the latest record caused, and those that a `NAME> =>` line may still claim.
     fresh: Vec<Delivery>,
     unclaimed: Vec<Delivery>,
+    fresh_bytes: usize,
     /// Records whose reply has yet to come, each with its client.
     awaited: Vec<(String, Record)>,
     saw_other_encoding: bool,
@@ -118,8 +119,11 @@ impl Examiner {
                         let (_, record) = self.awaited.remove(at);
                         self.compare(&record, Some(reply));
                     }
-                    None if self.fresh.len() == MAX_KEPT_DELIVERIES => {}
-                    None => self.fresh.push(Delivery { line, client: client.name.into(), reply }),
+                    None if self.fresh_bytes > MAX_DELIVERED_BYTES => {}
+                    None => {
+                        self.fresh_bytes += size_of::<Delivery>() + reply.weight();
+                        self.fresh.push(Delivery { line, client: client.name.into(), reply });
+                    }
                 }
             }
             Event::Crashed(client) | Event::Cancelled(client) => {
@@ -192,6 +196,7 @@ impl Examiner {
     }
 
     fn age_deliveries(&mut self) {
+        self.fresh_bytes = 0;
         let old = std::mem::replace(&mut self.unclaimed, std::mem::take(&mut self.fresh));
         let errors = old.into_iter().filter(|delivery| delivery.reply.is_error());
         let finding = |Delivery { line, reply, .. }| Finding::UnexpectedError { line, reply };

@@ -16,7 +16,7 @@ use crate::text::Text;
 const MAX_LOG: usize = 64 << 20;
 const MAX_SNAPSHOTS: usize = 6;
 /// The data that all snapshots together may hold, although most of it is shared.
-const MAX_SNAPSHOT_BYTES: usize = 256 << 20;
+pub(super) const MAX_SNAPSHOT_BYTES: usize = 256 << 20;
 /// A long replay leaves a snapshot this many steps from its end, for the next undo.
 const SHORT_REPLAY: usize = 64;
 
@@ -123,11 +123,13 @@ impl Lab {
     }
 
     /// Replays as a file is run, and to the end: half a replay would be a state that never was.
-    fn unattended(&mut self, replay: impl FnOnce(&mut Self)) {
-        let (is_interactive, interrupt) = (self.set_interactive(false), self.swap_interrupt(None));
+    pub(super) fn unattended(&mut self, replay: impl FnOnce(&mut Self)) {
+        let (is_interactive, interrupt) = (self.set_interactive(false), self.interrupt.take());
+        // A script that once met the deadline must not miss it now, on a busier machine.
+        self.engine.set_interrupt(|_| false);
         replay(self);
         self.set_interactive(is_interactive);
-        self.swap_interrupt(interrupt);
+        self.set_interrupt(interrupt);
     }
 
     /// Takes back the latest step, clock included.

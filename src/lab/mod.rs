@@ -30,7 +30,9 @@ pub use event::{Call, Event, Problem, Who};
 pub use examiner::{Examiner, Finding};
 pub use history::JournalEntry;
 pub use roster::{DEFAULT_CLIENT, MAX_CLIENTS};
-pub use transcript::{Echo, check_version, heading, write_abridged, write_event, write_unchecked};
+pub use transcript::{
+    Echo, HEADING, check_version, heading, write_abridged, write_event, write_unchecked,
+};
 
 use crate::notation::{Action, Directive, Record, Request};
 use crate::text;
@@ -110,12 +112,12 @@ impl Lab {
     /// Once the flag is set, the running command is taken back, since no replay could stop it at
     /// the same point. Records are then passed over until the host clears the flag.
     pub fn stop_on(&mut self, flag: &'static AtomicBool) {
-        self.swap_interrupt(Some(flag));
+        self.set_interrupt(Some(flag));
     }
 
-    fn swap_interrupt(&mut self, flag: Option<&'static AtomicBool>) -> Option<&'static AtomicBool> {
+    fn set_interrupt(&mut self, flag: Option<&'static AtomicBool>) {
         self.engine.set_interrupt(backstop(flag));
-        std::mem::replace(&mut self.interrupt, flag)
+        self.interrupt = flag;
     }
 
     fn is_interrupted(&self) -> bool {

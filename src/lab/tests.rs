@@ -28,6 +28,30 @@ fn tick(lab: &mut Lab, ms_after_start: i64) {
 }
 
 #[test]
+fn large_data_is_the_same_after_it_has_been_saved() {
+    let mut lab = Lab::live(WALL).with_history();
+    play(
+        &mut lab,
+        "SETRANGE big 300000000 x\nSET t 1 EX 9\nbob> MULTI\nbob> INCR n\nal> BLPOP q 0",
+    );
+    tick(&mut lab, 1500);
+    let before = lab.state().clone();
+    lab.transcript().unwrap();
+    assert!(*lab.state() == before);
+}
+
+#[test]
+fn a_flood_of_messages_is_not_all_kept() {
+    let publish = "70 EVAL \"redis.call('PUBLISH', 'c', redis.call('GET', 'k'))\" 0";
+    let text = format!("a> SUBSCRIBE c\nSETRANGE k 1048576 x\n{publish}\n");
+    let is_kept = |nth: usize| {
+        let earlier = "a> => ...\n".repeat(nth);
+        failing_lines(&format!("{text}{earlier}a> => 1) ...\n=> 2) ...\n=> 3) ...")).is_empty()
+    };
+    assert!(is_kept(60) && !is_kept(69));
+}
+
+#[test]
 fn a_late_reply_is_held_against_its_expectation() {
     let right = "a> BLPOP q 0\n=> 1) \"q\"\n=> 2) \"x\"\nRPUSH q x\nb> BLPOP q 1\nb> => (nil)";
     assert_eq!(failing_lines(right), [0; 0]);

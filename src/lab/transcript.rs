@@ -4,15 +4,16 @@ use std::time::Duration;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::history::each_record;
+use super::history::{MAX_SNAPSHOT_BYTES, each_record};
 use super::{Call, Event, Lab, Who};
 use crate::notation::{Action, Canvas, ClockSetting, Directive, Printed, Record};
 use crate::text;
 use crate::text::{Style, Text};
 
-const HEADING: &str = "# redlab transcript, format ";
+/// How a saved transcript starts.
+pub const HEADING: &str = "# redlab transcript, format ";
 const FORMAT: u32 = 1;
-/// A saved reply that is longer than this is written as `=> ...`.
+/// A saved reply that weighs more than this is written as `=> ...`.
 const MAX_SAVED_REPLY: usize = 16 << 10;
 /// A command that is repeated more often than this is saved on one line.
 const MAX_SPELT_REPEATS: u32 = 100;
@@ -57,14 +58,13 @@ pub fn heading() -> String {
 
 /// Like [`write_event`] with the commands, but a long reply is written as `=> ...`.
 pub fn write_abridged(canvas: &mut impl Canvas, event: &Event) {
-    let printed = match event {
-        Event::Replied(call, reply) => Some(Printed::new(call.argv(), reply)),
-        Event::Delivered { reply, .. } => Some(Printed::new(&[], reply)),
-        _ => None,
-    };
-    match printed.is_some_and(is_long) {
-        true => write_unchecked(canvas, event),
-        false => write_event(canvas, event, Echo::Commands),
+    match event {
+        Event::Replied(_, reply) | Event::Delivered { reply, .. }
+            if reply.weight() > MAX_SAVED_REPLY =>
+        {
+            write_unchecked(canvas, event)
+        }
+        _ => write_event(canvas, event, Echo::Commands),
     }
 }
 
@@ -125,7 +125,15 @@ impl Lab {
             )
         })?;
         let mut text = heading().into_bytes();
-        each_record(log, None, |record| copy.transcribe(record, &mut text));
+        // Large data is not held twice: it goes first, and the replay brings it back.
+        let makes_room = self.engine.state().used_memory() > MAX_SNAPSHOT_BYTES;
+        if makes_room {
+            self.engine.restore(copy.state().clone());
+        }
+        copy.unattended(|copy| each_record(log, None, |record| copy.transcribe(record, &mut text)));
+        if makes_room {
+            self.engine.restore(copy.state().clone());
+        }
         Ok(text)
     }
 
@@ -158,16 +166,4 @@ impl Lab {
         text.put(format!("{prompt}{repeat} {source}{end}\n").as_bytes());
         text.put(&released);
     }
-}
-
-fn is_long(printed: Printed) -> bool {
-    struct Counter(usize);
-    impl Canvas for Counter {
-        fn put(&mut self, bytes: &[u8]) {
-            self.0 += bytes.len();
-        }
-    }
-    let mut counter = Counter(0);
-    printed.write(&mut counter, 0);
-    counter.0 > MAX_SAVED_REPLY
 }

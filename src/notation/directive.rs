@@ -77,6 +77,11 @@ impl Directive {
         ":back",
     ];
 
+    /// Whether the first argument of the directive with this name is a file.
+    pub fn names_a_file(name: &[u8]) -> bool {
+        [":save", ":load", ":eval"].iter().any(|own| name.eq_ignore_ascii_case(own.as_bytes()))
+    }
+
     pub(super) fn has_reply(&self) -> bool {
         matches!(self, Directive::Request(Request::Eval { .. }))
     }

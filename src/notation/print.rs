@@ -8,6 +8,8 @@ use super::redis_cli::is_report;
 use super::words::{skip_spaces, trim_start};
 use crate::text::Style;
 
+const MAX_EXCERPT: usize = 1 << 20;
+
 /// Where text goes, piece by piece, so that a huge reply is never held as text.
 pub trait Canvas {
     fn put(&mut self, bytes: &[u8]);
@@ -81,12 +83,28 @@ impl<'a> Printed<'a> {
     }
 }
 
-/// A reply's lines in the notation without their `=> `, for use in a message.
+/// A reply's lines in the notation, without their `=> `.
 pub fn reply_text(reply: &Reply) -> String {
-    let mut text = Vec::new();
-    Printed::new(&[], reply).write(&mut text, 0);
-    let text = String::from_utf8_lossy(&text);
-    text.lines().map(|line| &line["=> ".len()..]).collect::<Vec<_>>().join("\n")
+    text_within(usize::MAX, reply)
+}
+
+/// Like [`reply_text`], for a message: a huge reply is cut short, and ends in `…`.
+pub fn reply_excerpt(reply: &Reply) -> String {
+    text_within(MAX_EXCERPT, reply)
+}
+
+fn text_within(room: usize, reply: &Reply) -> String {
+    struct Start(Vec<u8>, usize);
+    impl Canvas for Start {
+        fn put(&mut self, bytes: &[u8]) {
+            self.0.put(&bytes[..bytes.len().min(self.1 - self.0.len())]);
+        }
+    }
+    let mut start = Start(Vec::new(), room);
+    Printed::new(&[], reply).write(&mut start, 0);
+    let text = String::from_utf8_lossy(&start.0);
+    let lines: Vec<_> = text.lines().filter_map(|line| line.strip_prefix("=> ")).collect();
+    lines.join("\n") + if start.0.len() == room { "…" } else { "" }
 }
 
 fn write_report(canvas: &mut impl Canvas, report: &[u8]) {

@@ -109,7 +109,7 @@ impl Record {
         }
     }
 
-    fn read_directive(&self, line: &[u8], layout: &Layout) -> Result<Option<Directive>, Text> {
+    fn read_directive(&mut self, line: &[u8], layout: &Layout) -> Result<Option<Directive>, Text> {
         let name = layout.words[0].text(line);
         if name.contains(&0) {
             return Err(text!(
@@ -120,6 +120,11 @@ impl Record {
         // A named client's QUIT is the command, which ends only that connection.
         if self.client.is_some() && name.eq_ignore_ascii_case(b"quit") {
             return Ok(None);
+        }
+        if let Some(file) = layout.words.get(1).filter(|_| Directive::names_a_file(name))
+            && let Some(path) = windows_path(file.text(line))
+        {
+            self.argv[1] = Bytes::new(path);
         }
         let directive = Directive::parse(name, &self.argv[1..])?;
         let expects_reply = layout.expected(line).is_some();
@@ -143,6 +148,14 @@ impl Record {
             false => spelt,
         };
     }
+}
+
+/// Windows copies a path in double quotes, where `\n` and `\t` are no escapes. A path whose
+/// backslashes are doubled, as Tab writes them, is read like any other word.
+fn windows_path(word: &[u8]) -> Option<&[u8]> {
+    let path = word.strip_prefix(b"\"")?.strip_suffix(b"\"")?;
+    let is_escaped = path.windows(2).skip(1).any(|pair| matches!(pair, [b'\\', b'\\' | b'"']));
+    (!is_escaped).then_some(path)
 }
 
 fn no_command() -> Text {

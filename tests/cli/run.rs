@@ -32,6 +32,9 @@ fn a_bad_line_is_named_and_the_rest_still_runs() {
         (":load f.redis", 2, "already being read"),
         (":load ./f.redis", 2, "already being read"),
         (":save .", 2, "cannot write"),
+        (":save f.redis", 2, "holds other work"),
+        (r#":load "C:\temp\new work.redis""#, 2, r"cannot read C:\temp\new work.redis"),
+        (r#":eval "C:\\temp\\new.lua""#, 2, r"cannot read C:\temp\new.lua"),
     ] {
         let outcome =
             Desk::new().write("f.redis", format!("\n{line}\nPING")).redlab(&["run", "f.redis"], "");
@@ -74,6 +77,24 @@ fn a_saved_transcript_loads_as_one_step() {
     desk.redlab(&["run", "w.redis"], "").exits(0);
     let undone = desk.redlab(&["run", "-"], "SET k v\n:load w.redis\n:undo\nKEYS * => 1) \"k\"");
     redlab(&["run", "-"], undone.exits(0)).exits(0);
+}
+
+#[test]
+fn a_save_replaces_only_an_earlier_save() {
+    let desk = Desk::new();
+    desk.write("empty", "").write("homework", "SET mine 1");
+    desk.redlab(&[], ":save empty\nSET k v\n:save empty\n:reset\n:load empty\nGET k => \"v\"")
+        .exits(0);
+    desk.redlab(&[], ":save homework").exits(2);
+    desk.redlab(&[], ":load homework\nGET mine => \"1\"").exits(0);
+}
+
+#[test]
+fn a_huge_reply_that_differs_is_quoted_only_in_part() {
+    let desk = Desk::new();
+    desk.write("a.redis", "SETRANGE k 1000000 x\nGET k => \"x\"");
+    let outcome = desk.redlab(&["check", "--json", "a.redis"], "");
+    assert!(outcome.exits(1).contains('…') && outcome.stdout.len() < 2_000_000);
 }
 
 #[test]

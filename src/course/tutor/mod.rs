@@ -58,6 +58,9 @@ enum Doing<'a> {
 }
 
 impl<'a> Tutor<'a> {
+    /// How a file of answers starts.
+    pub const ANSWERS_HEADING: &'static str = "# Answers to the lesson ";
+
     pub fn new(lesson: &'a Lesson, judge: &'a Judge, standing: Standing, pace: Pace) -> Self {
         let (pages, lines) = pages(lesson);
         let is_open =
@@ -138,7 +141,7 @@ impl<'a> Tutor<'a> {
         };
         let sections: Vec<_> = self.lesson.exercises().filter_map(section).collect();
         (
-            format!("# Answers to the lesson {}\n{}", self.lesson.id, sections.concat()),
+            format!("{}{}\n{}", Self::ANSWERS_HEADING, self.lesson.id, sections.concat()),
             sections.len(),
         )
     }
