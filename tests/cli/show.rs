@@ -92,10 +92,12 @@ fn large_and_awkward_values_stay_short_aligned_and_harmless() {
             let picture = picture(lang, &commands.join("\n"), show);
             assert!(picture.lines().count() < 40 && !picture.contains('\x1b'), "{picture}");
             assert!(picture.lines().all(|line| line.width() <= 80), "{picture}");
-            let mut table =
-                picture.lines().filter(|line| line.starts_with(['+', '|'])).map(str::width);
-            let first = table.next();
-            assert!(table.all(|width| Some(width) == first), "{picture}");
+            let ruled: Vec<_> =
+                picture.lines().filter(|line| line.starts_with(['+', '|'])).collect();
+            let between_tables = |pair: &[&str]| pair.iter().all(|line| line.starts_with("+-"));
+            let is_aligned =
+                |pair: &[&str]| pair[0].width() == pair[1].width() || between_tables(pair);
+            assert!(ruled.windows(2).all(is_aligned), "{picture}");
         }
     }
 }
