@@ -1,0 +1,6 @@
+// fails: twice
+redis("WATCH", "price");
+let price = number(redis("GET", "price"));
+redis("MULTI");
+redis("SET", "price", price * 2);
+redis("EXEC");
