@@ -49,6 +49,19 @@ struct Cli {
     command: Option<Command>,
 }
 
+impl Cli {
+    /// A flag of the shell that the subcommand after it would silently pass over.
+    fn conflict(&self) -> Option<&'static str> {
+        match self.command.as_ref()? {
+            _ if self.shell.resume.is_some() => {
+                Some("--resume is for the shell: give no subcommand")
+            }
+            Command::Run(_) => None,
+            _ => self.format.output().map(|_| "put the output flag after the subcommand"),
+        }
+    }
+}
+
 #[derive(clap::Subcommand)]
 enum Command {
     /// Take the course, from where you stopped, or one lesson
@@ -98,10 +111,8 @@ impl Status {
 pub fn main() -> ExitCode {
     let matches = language::translate(Cli::command()).get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    if cli.shell.resume.is_some() && cli.command.is_some() {
-        Cli::command()
-            .error(ErrorKind::ArgumentConflict, "--resume is for the shell: give no subcommand")
-            .exit();
+    if let Some(conflict) = cli.conflict() {
+        Cli::command().error(ErrorKind::ArgumentConflict, conflict).exit();
     }
     let console = &mut Console::new(language::choose(cli.lang));
     let output = cli.format.output();

@@ -185,5 +185,11 @@ fn the_shells_clock_follows_the_wall_clock_on_a_pipe_too() {
 #[test]
 fn completions_name_the_subcommands() {
     assert!(redlab(&["completions", "powershell"], "").exits(0).contains("'race'"));
+}
+
+#[test]
+fn a_flag_of_the_shell_is_not_silently_passed_over() {
     redlab(&["--resume", "race"], "").says("--resume").exits(2);
+    redlab(&["--json", "lessons"], "").says("after the subcommand").exits(2);
+    assert_eq!(redlab(&["--raw", "run", "-"], "PING").exits(0), "PONG\n");
 }

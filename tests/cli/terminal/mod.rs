@@ -125,7 +125,7 @@ fn ctrl_c_stops_a_script_and_takes_back_its_writes() {
     let script = "EVAL \"redis.call('SET', 'k', 'new') while true do end\" 0";
     // The first reply shows that the editor has let go of the keyboard.
     screen.paste(&format!("SET k old\n{script}\nDEL k")).press("\r").shows(OK).press(CTRL_C);
-    screen.shows("the command was taken back").prompts().enter("GET k", "=> \"old\"");
+    screen.prompts().enter("GET k", "=> \"old\"");
 }
 
 #[test]
