@@ -135,6 +135,8 @@ fn the_whole_course_can_be_typed_through_and_handed_in() {
     let output = desk.redlab(&["learn"], input).exits(0).to_owned();
     for row in listed(&desk) {
         assert_eq!(row["done"], row["exercises"], "{row}");
+        let id = row["id"].as_str().unwrap();
+        desk.redlab(&["grade", id, &format!("{id}.redis")], "").exits(0);
     }
     shows(&output, &["You have finished the whole course"]);
     assert!(!output.contains("Not yet"), "a solution was criticised while it was being typed");
