@@ -5,7 +5,8 @@ use redlab_engine::Bytes;
 use redlab_engine::commands::is_redis_command;
 
 use super::paper::{Paper, Part};
-use crate::notation::{Record, lines};
+use super::stray::is_capitalised;
+use crate::notation::Record;
 use crate::text;
 use crate::text::Text;
 
@@ -29,11 +30,41 @@ pub(super) fn unread_line(
     let names_key = |line: &[u8], key: &Bytes| {
         memmem::find_iter(line, key).any(|at| ends_in_command(&line[..at], is_attempted))
     };
-    let (line, _) = code_lines(paper)
-        .find(|(number, line)| is_unread(*number) && keys.iter().any(|key| names_key(line, key)))?;
+    let unread = paper
+        .code_lines()
+        .find(|(number, line)| is_unread(*number) && keys.iter().any(|key| names_key(line, key)));
+    // What follows a label was run, but perhaps with words of a remark, or twice.
+    let labelled = || paper.strays_of(part).find(|s| s.is_labelled && mentions(&s.record, keys));
+    unread.map(|(line, _)| line).or_else(|| Some(labelled()?.record.line)).map(misread)
+}
+
+pub(super) fn misread(line: usize) -> Text {
+    text!(
+        "line {line} looks like an answer, but does not stand alone as a command, so it may have been misread",
+        "第 {line} 行像是答案，但没有写成一条独立的命令，因此可能没有被正确识别"
+    )
+}
+
+/// A call of redis-cli in a loop, with variables or with a script's file, or an `:eval`.
+pub(super) fn shell_call(
+    paper: &Paper,
+    part: Part,
+    keys: &[Bytes],
+    is_attempted: bool,
+) -> Option<Text> {
+    let holds = |line: &[u8], word: &[u8]| memmem::find(line, word).is_some();
+    let is_lost = |&(number, line): &(usize, &[u8])| {
+        let is_call = match paper.record_at(number) {
+            Some(record) => record.request().is_some() && holds(line, b":eval"),
+            None => holds(line, b"redis-cli"),
+        };
+        is_call && keys.iter().any(|key| holds(line, key))
+            || !is_attempted && paper.shell_calls.binary_search(&number).is_ok()
+    };
+    let (line, _) = paper.code_lines().filter(is_lost).find(|(at, _)| paper.shows(part, *at))?;
     Some(text!(
-        "line {line} looks like an answer, but does not stand as a command, so it was not run",
-        "第 {line} 行像是答案，但没有写成一条独立的命令，因此没有执行"
+        "line {line} needs a shell or another file, so it was not run",
+        "第 {line} 行需要 shell 或其他文件，因此没有执行"
     ))
 }
 
@@ -45,7 +76,8 @@ fn ends_in_command(before: &[u8], is_attempted: bool) -> bool {
     let is_first = lead.is_ascii() && !lead.iter().any(u8::is_ascii_alphabetic);
     let is_set_off = word.iter().all(u8::is_ascii_uppercase)
         || lead.trim_ascii_end().last().is_some_and(|last| !last.is_ascii_alphanumeric());
-    is_redis_command(word) && (is_first || is_set_off && !is_attempted)
+    is_redis_command(word)
+        && if is_attempted { is_first && !is_capitalised(word) } else { is_first || is_set_off }
 }
 
 /// A command on these keys whose text cannot be what the task asked for, as the file is not UTF-8.
@@ -66,12 +98,5 @@ pub(super) fn other_encoding(paper: &Paper, part: Part, keys: &[Bytes]) -> Optio
 /// Whether the few commands in it may just be lines that start with a word such as `set`.
 pub(super) fn is_mostly_prose(paper: &Paper) -> bool {
     let commands = paper.records.len() - paper.asides.len();
-    !paper.is_certain && 2 * commands < code_lines(paper).count()
-}
-
-/// Those that are neither blank nor comments.
-fn code_lines(paper: &Paper) -> impl Iterator<Item = (usize, &[u8])> {
-    lines(&paper.text).filter(|(_, line)| {
-        !matches!(line.trim_ascii_start(), [] | [b'#', ..] | [b'/', b'/', ..] | [b'-', b'-', ..])
-    })
+    !paper.is_certain && 2 * commands < paper.code_lines().count()
 }

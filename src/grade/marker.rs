@@ -2,13 +2,13 @@
 
 use unicode_truncate::UnicodeTruncateStr;
 
-use super::paper::{Paper, Part, no_commands};
+use super::paper::{Paper, Part, View, no_commands};
+use super::readings::readings;
 use super::report::{Marks, Miss, Rubric, Score, Task};
 use super::upload::{Upload, unpack};
 use super::{doubt, one_line};
 use crate::help::slip;
 use crate::lesson::{Answer, Exercise, Failure, Fault, Grade, Judge, Kind, Lesson};
-use crate::notation::Record;
 use crate::text;
 use crate::text::{Lang, Text, harmless};
 
@@ -27,9 +27,6 @@ pub struct Marker<'a> {
     chosen: Vec<(usize, &'a Exercise)>,
     lang: Lang,
 }
-
-/// What an exercise sees of one file.
-type View<'p> = (&'p Paper, Part);
 
 /// An exercise's best grade, and the file that earned it unless it took several.
 struct Best<'p> {
@@ -124,7 +121,7 @@ impl<'a> Marker<'a> {
         for Upload { name, content } in unpack(uploads) {
             let paper = content.and_then(|text| Paper::read(name.clone(), text, &self.ids));
             let paper = paper.and_then(|paper| match paper.blankness() {
-                Some(cause) if !(has_race && with_program((&paper, Part::Whole)).is_program()) => {
+                Some(cause) if !(has_race && paper.answer_or_program(Part::Whole).is_program()) => {
                     Err(cause)
                 }
                 _ => Ok(paper),
@@ -155,28 +152,14 @@ impl<'a> Marker<'a> {
         papers.iter().filter_map(view).collect()
     }
 
-    /// Several files may be drafts of one answer or pieces of it, so both readings are tried.
     fn best<'p>(&self, exercise: &Exercise, views: &[View<'p>]) -> Best<'p> {
         let mut views = views.to_vec();
         if views.len() > 1 {
             // Among equal scores the first is kept, and feedback should be about a real attempt.
             views.sort_by_cached_key(|view| !self.attempts(exercise, view));
         }
-        let alone = views.iter().map(|&(paper, part)| {
-            let answer =
-                if is_race(exercise) { with_program((paper, part)) } else { paper.answer(part) };
-            (answer, Some(paper))
-        });
-        let without_asides = views.iter().filter(|view| !view.0.asides.is_empty()).map(|v| {
-            let is_command = |record: &&Record| v.0.asides.binary_search(&record.line).is_err();
-            (Answer::new(v.0.records_of(v.1).filter(is_command).cloned()), Some(v.0))
-        });
-        let together = std::iter::once(&views).filter(|views| views.len() > 1).map(|views| {
-            let records = views.iter().flat_map(|(paper, part)| paper.records_of(*part));
-            (Answer::new(records.cloned()), None)
-        });
         let (mut best, mut trouble) = (None::<Best>, None);
-        for (answer, paper) in alone.chain(without_asides).chain(together) {
+        for (answer, paper) in readings(exercise, &views, |stray| stray.is_labelled) {
             let grade = self.judge.grade(exercise, &answer);
             if grade.passed() && grade.trouble.is_none() {
                 return Best { grade, paper };
@@ -193,7 +176,7 @@ impl<'a> Marker<'a> {
     fn attempts(&self, exercise: &Exercise, &(paper, part): &View) -> bool {
         let keys = self.judge.keys(exercise);
         paper.records_of(part).any(|record| keys.is_empty() || doubt::mentions(record, keys))
-            || is_race(exercise) && with_program((paper, part)).is_program()
+            || is_race(exercise) && paper.answer_or_program(part).is_program()
     }
 
     /// Why a person should look before the grade counts.
@@ -218,12 +201,30 @@ impl<'a> Marker<'a> {
                 )
             })
         };
-        views.iter().filter(|_| !grade.passed()).find_map(|view @ &(paper, part)| {
+        if grade.passed() {
+            return None;
+        }
+        let in_view = |view @ &(paper, part): &View| {
             let doubt = is_shared(view)
                 .or_else(|| doubt::other_encoding(paper, part, keys))
+                .or_else(|| doubt::shell_call(paper, part, keys, is_attempted))
                 .or_else(|| doubt::unread_line(paper, part, keys, is_attempted))?;
             Some(in_file(&paper.name, &doubt))
-        })
+        };
+        views.iter().find_map(in_view).or_else(|| self.better_in_talk(exercise, grade, views))
+    }
+
+    /// A command in a sentence may be an answer or a warning against one, so it earns no marks.
+    fn better_in_talk(&self, exercise: &Exercise, grade: &Grade, views: &[View]) -> Option<Text> {
+        let keys = self.judge.keys(exercise);
+        let talk = views.iter().find_map(|(paper, part)| {
+            let mut strays = paper.strays_of(*part);
+            let stray = strays.find(|s| keys.is_empty() || doubt::mentions(&s.record, keys))?;
+            Some(in_file(&paper.name, &doubt::misread(stray.record.line)))
+        })?;
+        readings(exercise, views, |_| true)
+            .any(|(answer, _)| self.judge.grade(exercise, &answer).score > grade.score)
+            .then_some(talk)
     }
 
     fn score(&self, grade: &Grade, paper: Option<&Paper>, names_file: bool) -> Score {
@@ -264,10 +265,6 @@ impl<'a> Marker<'a> {
 
 fn is_race(exercise: &Exercise) -> bool {
     matches!(exercise.kind, Kind::Race(_))
-}
-
-fn with_program((paper, part): View) -> Answer {
-    paper.answer(part).or_program(&paper.program(part), 1)
 }
 
 fn in_file(name: &str, cause: &Text) -> Text {

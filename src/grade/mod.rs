@@ -11,9 +11,11 @@ pub mod feedback;
 mod marker;
 mod names;
 mod paper;
+mod readings;
 mod report;
 mod roster;
 pub mod sheet;
+mod stray;
 pub mod summary;
 mod upload;
 

@@ -1,16 +1,19 @@
 //! One text file of a student's: its commands, and the parts of it that exercises see.
 
 use std::cell::OnceCell;
+use std::ops::RangeInclusive;
 
 use super::names::exercise_of;
+use super::stray::{Stray, is_capitalised};
 use crate::lesson::Answer;
-use crate::notation::prose::{self, Certainty, Found};
+use crate::notation::prose::{self, Certainty, Example, Found, Spelling};
 use crate::notation::{Action, Record, lines};
 use crate::text;
 use crate::text::Text;
 
 const MAX_RECORDS: usize = 50_000;
 
+#[derive(Default)]
 pub(super) struct Paper {
     pub name: String,
     pub text: Vec<u8>,
@@ -21,12 +24,20 @@ pub(super) struct Paper {
     pub asides: Vec<usize>,
     /// The lines that are not run because they have `<placeholders>`.
     pub placeholders: Vec<usize>,
+    /// The calls of redis-cli that only a shell could make.
+    pub shell_calls: Vec<usize>,
+    /// The lines of pasted replies.
+    replies: Vec<RangeInclusive<usize>>,
+    strays: OnceCell<Vec<Stray>>,
     /// A prompt, a fence or a reply shows that some line is meant as a command.
     pub is_certain: bool,
     /// Where each part starts, and its exercise if the lesson has it.
     markers: Vec<(usize, Option<usize>)>,
     whole: OnceCell<Answer>,
 }
+
+/// What an exercise sees of one file.
+pub(super) type View<'p> = (&'p Paper, Part);
 
 /// The lines of a paper that an exercise sees.
 #[derive(Clone, Copy, PartialEq)]
@@ -39,40 +50,46 @@ pub(super) enum Part {
 
 impl Paper {
     pub fn read(name: String, text: Vec<u8>, exercises: &[&str]) -> Result<Paper, Text> {
-        let mut markers = vec![(0, exercise_of(&name, exercises))];
-        let (mut records, mut asides, mut placeholders) = (Vec::new(), Vec::new(), Vec::new());
-        let mut is_certain = false;
+        let markers = vec![(0, exercise_of(&name, exercises))];
+        let mut paper = Paper { name, markers, ..Paper::default() };
         prose::read(&text, |found| match found {
             Found::Exercise { line, id } => {
-                markers.push((line, exercises.iter().position(|own| own.eq_ignore_ascii_case(id))));
+                let owner = exercises.iter().position(|own| own.eq_ignore_ascii_case(id));
+                paper.markers.push((line, owner));
             }
-            Found::Example(example) if example.certainty.runs() && records.len() <= MAX_RECORDS => {
-                let record = &example.record;
-                is_certain |= example.certainty == Certainty::Certain;
-                let is_sentence = example.certainty == Certainty::Maybe && is_capitalised(record);
-                if is_sentence || subscribes(record) {
-                    asides.push(record.line);
-                }
-                records.push(Record { expected: None, ..record.clone() });
-            }
-            Found::Example(example) if example.certainty == Certainty::Placeholder => {
-                placeholders.push(example.record.line);
-            }
+            Found::Example(example) if paper.records.len() <= MAX_RECORDS => paper.add(example),
             Found::Example(_) => {}
         });
-        if records.len() > MAX_RECORDS {
+        if paper.records.len() > MAX_RECORDS {
             return Err(text!(
                 "it has more than {MAX_RECORDS} commands",
                 "命令超过了 {MAX_RECORDS} 条"
             ));
         }
-        let whole = OnceCell::new();
-        Ok(Paper { name, text, records, asides, placeholders, is_certain, markers, whole })
+        Ok(Paper { text, ..paper })
+    }
+
+    fn add(&mut self, Example { record, certainty, spelling, .. }: &Example) {
+        match certainty {
+            Certainty::Placeholder => return self.placeholders.push(record.line),
+            Certainty::NeedsShell => return self.shell_calls.push(record.line),
+            Certainty::Certain => self.is_certain = true,
+            Certainty::Maybe => {}
+        }
+        let is_sentence = record.argv.first().is_some_and(|name| is_capitalised(name));
+        if *certainty == Certainty::Maybe && is_sentence || subscribes(record) {
+            self.asides.push(record.line);
+        }
+        let pasted = record.expected.as_ref().filter(|_| *spelling == Spelling::Pasted);
+        self.replies.extend(pasted.map(|reply| reply.lines.clone()));
+        self.records.push(Record { expected: None, ..record.clone() });
     }
 
     /// Why there is nothing in it to grade, if so.
     pub fn blankness(&self) -> Option<Text> {
-        if self.records.iter().any(|record| matches!(record.action, Action::Command { .. })) {
+        if self.records.iter().any(|record| matches!(record.action, Action::Command { .. }))
+            || self.strays().iter().any(|stray| stray.is_labelled)
+        {
             return None;
         }
         Some(match self.records.first() {
@@ -105,6 +122,62 @@ impl Paper {
         self.records.iter().filter(move |record| self.shows(part, record.line))
     }
 
+    /// The records with or without the asides, and with some strays in place of their lines.
+    pub fn pick(
+        &self,
+        part: Part,
+        has_asides: bool,
+        takes: impl Fn(&Stray) -> bool,
+    ) -> Vec<&Record> {
+        let mut picked: Vec<_> =
+            self.strays_of(part).filter(|s| takes(s)).map(|s| &s.record).collect();
+        let is_kept = |record: &&Record| {
+            picked.binary_search_by_key(&record.line, |stray| stray.line).is_err()
+                && (has_asides || !self.is_aside(record.line))
+        };
+        let kept: Vec<_> = self.records_of(part).filter(is_kept).collect();
+        picked.extend(kept);
+        picked.sort_by_key(|record| record.line);
+        picked
+    }
+
+    fn is_aside(&self, line: usize) -> bool {
+        self.asides.binary_search(&line).is_ok()
+    }
+
+    pub fn strays_of(&self, part: Part) -> impl Iterator<Item = &Stray> {
+        self.strays().iter().filter(move |stray| self.shows(part, stray.record.line))
+    }
+
+    fn strays(&self) -> &[Stray] {
+        let of_line = |(number, line)| match self.record_at(number) {
+            _ if self.placeholders.binary_search(&number).is_ok() => Vec::new(),
+            Some(record) if !self.is_aside(number) => Vec::from_iter(Stray::unrepeated(record)),
+            record => {
+                let mut strays = Stray::in_line(number, line);
+                strays.retain(|stray| record.is_none_or(|own| own.argv != stray.record.argv));
+                strays.iter_mut().for_each(|stray| stray.is_labelled &= !self.is_reply(number));
+                strays
+            }
+        };
+        self.strays.get_or_init(|| self.code_lines().flat_map(of_line).take(MAX_RECORDS).collect())
+    }
+
+    fn is_reply(&self, line: usize) -> bool {
+        let next = self.replies.partition_point(|reply| *reply.end() < line);
+        self.replies.get(next).is_some_and(|reply| reply.contains(&line))
+    }
+
+    /// Those that are neither blank nor comments.
+    pub fn code_lines(&self) -> impl Iterator<Item = (usize, &[u8])> {
+        lines(&self.text).filter(|(_, line)| {
+            !matches!(
+                line.trim_ascii_start(),
+                [] | [b'#', ..] | [b'/', b'/', ..] | [b'-', b'-', ..]
+            )
+        })
+    }
+
     pub fn record_at(&self, line: usize) -> Option<&Record> {
         self.records[..self.records.partition_point(|record| record.line <= line)]
             .last()
@@ -116,9 +189,13 @@ impl Paper {
         if part == Part::Whole { self.whole.get_or_init(new).clone() } else { new() }
     }
 
+    pub fn answer_or_program(&self, part: Part) -> Answer {
+        self.answer(part).or_program(&self.program(part), 1)
+    }
+
     /// The part as a Rhai program: its fenced lines if it has fences. The others are left blank,
     /// so that line numbers hold.
-    pub fn program(&self, part: Part) -> String {
+    fn program(&self, part: Part) -> String {
         let is_edge = |line: &[u8]| line.trim_ascii_start().starts_with(b"```");
         let is_marker = |number| self.markers.binary_search_by_key(&number, |(at, _)| *at).is_ok();
         let mut is_code = !lines(&self.text).any(|(_, line)| is_edge(line));
@@ -141,8 +218,4 @@ fn subscribes(record: &Record) -> bool {
         |name: &[u8]| record.argv.first().is_some_and(|own| own.eq_ignore_ascii_case(name));
     record.client.is_none()
         && (is_named(b"SUBSCRIBE") || is_named(b"PSUBSCRIBE") || is_named(b"SSUBSCRIBE"))
-}
-
-fn is_capitalised(record: &Record) -> bool {
-    matches!(record.argv.first().map(|name| &name[..]), Some([b'A'..=b'Z', b'a'..=b'z', ..]))
 }

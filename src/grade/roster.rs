@@ -1,13 +1,13 @@
 //! Deciding from their paths which files belong to which student.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::names::{Stamp, exercise_of, is_litter, stem};
 use super::one_line;
 use super::upload::{is_known_kind, refusal_by_name};
 
-/// More files than this under the only Canvas id are a class, not one student's drafts.
+/// More files than this may be a class, and not one student's.
 const MAX_LONE_DRAFTS: usize = 3;
 
 /// A PATH of the command line, with all that it holds.
@@ -48,20 +48,16 @@ pub struct Roster<T> {
 }
 
 impl<T> Roster<T> {
-    pub fn of_class(mut inputs: Vec<Input<T>>, exercises: &[&str]) -> Self {
+    /// `are_siblings` says that the inputs are all that one folder holds, as `class/*` gives.
+    pub fn of_class(mut inputs: Vec<Input<T>>, exercises: &[&str], are_siblings: bool) -> Self {
         inputs.iter_mut().for_each(Input::tidy);
+        let verdicts = plain_students(&inputs, exercises, are_siblings);
+        let is_single = verdicts == [true];
+        let places = inputs.iter_mut().zip(verdicts).map(|(input, is)| input.settle(exercises, is));
+        let places: Vec<_> = places.collect();
         let trusts_canvas = are_canvas_names_sound(&inputs, exercises);
-        let mut lone_names = HashMap::<String, usize>::new();
-        for name in inputs.iter().filter_map(Input::lone_name) {
-            *lone_names.entry(name.into()).or_default() += 1;
-        }
-        let mut is_single = inputs.len() == 1;
         let mut students = BTreeMap::new();
-        for mut input in inputs {
-            // `alice/ bob/`, each with its `homework.txt`, are two students and not two classes.
-            let is_one_of_a_kind = input.lone_name().is_some_and(|name| lone_names[name] > 1);
-            let (place, is_student) = input.settle(exercises, is_one_of_a_kind);
-            is_single &= is_student;
+        for (input, place) in inputs.into_iter().zip(places) {
             for entry in input.entries {
                 enrol(&mut students, &place, entry, trusts_canvas);
             }
@@ -83,7 +79,30 @@ impl<T> Roster<T> {
     }
 }
 
-/// Students by id and, unless Moodle or Canvas vouches for the id, by the folder they are found in.
+/// Whether each input is one student's work, and not a class.
+fn plain_students<T>(inputs: &[Input<T>], exercises: &[&str], are_siblings: bool) -> Vec<bool> {
+    let mut alike = HashMap::<_, usize>::new();
+    inputs.iter().for_each(|input| *alike.entry(input.stems()).or_default() += 1);
+    let is_student = |input: &Input<T>| {
+        // `ann/ bo/`, each with its `homework.txt`, are two students and not two classes.
+        let is_one_of_a_kind = input.stems().is_some_and(|stems| {
+            // Two folders with several names in common may be a class's first and second tries.
+            let enough = if stems.len() == 1 { 2 } else { 3 };
+            alike[&Some(stems)] >= enough
+        });
+        input.is_lone_file()
+            || input.stamp().is_some()
+            || input.answers_by_file(0, exercises)
+            || is_one_of_a_kind && !input.has_stamps()
+    };
+    let verdicts: Vec<_> = inputs.iter().map(is_student).collect();
+    let is_among_students =
+        are_siblings && 2 * verdicts.iter().filter(|is| **is).count() > inputs.len();
+    let revised = |(input, is): (&Input<T>, bool)| is || is_among_students && !input.has_stamps();
+    inputs.iter().zip(verdicts).map(revised).collect()
+}
+
+/// Students by id, and by the name that Moodle or Canvas gives or else the folder they are found in.
 type Register<T> = BTreeMap<(String, PathBuf), Student<T>>;
 
 fn enrol<T>(students: &mut Register<T>, place: &Path, entry: Entry<T>, trusts_canvas: bool) {
@@ -96,7 +115,7 @@ fn enrol<T>(students: &mut Register<T>, place: &Path, entry: Entry<T>, trusts_ca
     let (id, name, place, file) = match stamped {
         Some((depth, Stamp { id, name, file, .. })) => {
             let file = if is_file(depth) { file.into() } else { path[depth + 1..].join("/") };
-            (id, name, PathBuf::new(), file)
+            (id, name, name.into(), file)
         }
         None if is_file(0) => {
             // `li.txt` and `li.md` are one student's, but not `li.wei` and `li.na`.
@@ -116,8 +135,20 @@ fn enrol<T>(students: &mut Register<T>, place: &Path, entry: Entry<T>, trusts_ca
 /// Names such as `hw_2026_1_ann.txt` only look like Canvas's, and would make a class one student.
 /// Canvas gives each id one name and each file its own number, and a download has several ids.
 fn are_canvas_names_sound<T>(inputs: &[Input<T>], exercises: &[&str]) -> bool {
-    let names = inputs.iter().flat_map(|input| &input.entries).filter_map(|e| e.path.last());
-    let stamps: Vec<_> = names.filter_map(|name| Stamp::canvas(name)).collect();
+    let mut folders = HashMap::<_, HashSet<_>>::new();
+    let mut stamps = Vec::new();
+    for Entry { path, .. } in inputs.iter().flat_map(|input| &input.entries) {
+        let Some((name, folder)) = path.split_last() else { continue };
+        let is_moodles = path.iter().any(|name| Stamp::moodle(name).is_some());
+        if let Some(stamp) = Stamp::canvas(name).filter(|_| !is_moodles) {
+            folders.entry(folder).or_default().insert(stamp.id);
+            stamps.push(stamp);
+        }
+    }
+    // `ann/lab_1_2_lists.txt` is ann's.
+    if folders.iter().any(|(folder, ids)| !folder.is_empty() && ids.len() == 1) {
+        return false;
+    }
     let (mut owners, mut files) = (HashMap::new(), HashMap::new());
     let agree = stamps.iter().all(|stamp| {
         *owners.entry(stamp.id).or_insert(stamp.name) == stamp.name
@@ -150,17 +181,30 @@ impl<T> Input<T> {
         self.entries.reverse();
     }
 
-    /// The stem of the only file in a folder or zip.
-    fn lone_name(&self) -> Option<&str> {
-        match &self.entries[..] {
-            [only] if !self.is_lone_file() => Some(stem(&only.path[0])),
-            _ => None,
-        }
+    /// The stems of what a folder or zip holds.
+    fn stems(&self) -> Option<BTreeSet<&str>> {
+        let stems: BTreeSet<_> = self.entries.iter().map(|entry| stem(&entry.path[0])).collect();
+        Some(stems).filter(|stems| !self.is_lone_file() && !stems.is_empty())
     }
 
-    /// Makes each path start with its student. Returns the folder that the paths then start from,
-    /// and whether the input is one student's.
-    fn settle(&mut self, exercises: &[&str], is_student: bool) -> (PathBuf, bool) {
+    fn name(&self) -> &str {
+        self.path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+    }
+
+    fn stamp(&self) -> Option<Stamp<'_>> {
+        let canvas = || Stamp::canvas(self.name()).filter(|_| self.kind == InputKind::Zip);
+        Stamp::moodle(self.name()).or_else(canvas)
+    }
+
+    /// Whether it is a download from Moodle or Canvas.
+    fn has_stamps(&self) -> bool {
+        let names = || self.entries.iter().flat_map(|entry| &entry.path);
+        let ids: HashSet<_> = names().filter_map(|name| Some(Stamp::canvas(name)?.id)).collect();
+        ids.len() > 1 || names().any(|name| Stamp::moodle(name).is_some())
+    }
+
+    /// Makes each path start with its student. Returns the folder that the paths then start from.
+    fn settle(&mut self, exercises: &[&str], is_student: bool) -> PathBuf {
         let parent = self.path.parent().unwrap_or(&self.path).to_owned();
         let name_of = |path: &Path| path.file_name().unwrap_or_default().display().to_string();
         let (own, is_zip) = (name_of(&self.path), self.kind == InputKind::Zip);
@@ -168,21 +212,20 @@ impl<T> Input<T> {
             if Stamp::moodle(&name_of(&parent)).is_some() {
                 self.put_under(&name_of(&parent));
             }
-            return (parent, true);
+            return parent;
         }
-        let stamp = Stamp::moodle(&own).or_else(|| Stamp::canvas(&own).filter(|_| is_zip));
-        if is_student || stamp.is_some() || self.answers_by_file(0, exercises) {
-            self.put_under(&match stamp {
+        if is_student {
+            self.put_under(&match self.stamp() {
                 Some(Stamp { id, name, .. }) => format!("{name}_{id}_assignsubmission_file"),
                 None if is_zip => stem(&own).into(),
-                None => own.clone(),
+                None => own,
             });
-            return (parent, true);
+            return parent;
         }
         if is_zip && self.is_wrapped() && !self.answers_by_file(1, exercises) {
             self.entries.iter_mut().for_each(|entry| drop(entry.path.remove(0)));
         }
-        (self.path.clone(), false)
+        self.path.clone()
     }
 
     fn put_under(&mut self, folder: &str) {

@@ -160,5 +160,9 @@ fn text_of(bytes: &[u8]) -> Result<Vec<u8>, Text> {
             "这不是纯文本：请把命令保存为 UTF-8 文本文件"
         ));
     }
+    // A Mac's old programs end lines with CR alone.
+    if memchr::memchr_iter(b'\r', &text).count() > 2 * memchr::memchr_iter(b'\n', &text).count() {
+        text.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+    }
     Ok(text)
 }

@@ -1,5 +1,6 @@
 //! Listing the files, folders and zips to grade, and reading a student's files from them.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
@@ -51,6 +52,15 @@ pub fn list(given: &Path, own: &[PathBuf], is_one_of_several: bool) -> Result<In
     } else {
         lone(Source::Disk(real.clone()))
     }
+}
+
+/// Whether these are all that one folder holds, as a shell's `*` gives.
+pub fn are_siblings(inputs: &[Input<Source>]) -> bool {
+    let given: HashSet<_> = inputs.iter().map(|input| &input.path).collect();
+    let folder = inputs.first().and_then(|input| fs::read_dir(input.path.parent()?).ok());
+    let held = folder.into_iter().flatten().flatten();
+    let mut held = held.filter(|entry| !is_litter(&entry.file_name().to_string_lossy())).peekable();
+    held.peek().is_some() && held.all(|entry| given.contains(&entry.path()))
 }
 
 fn walk(folder: &Path, own: &[PathBuf]) -> std::io::Result<Vec<Entry<Source>>> {

@@ -150,7 +150,8 @@ fn roster(args: &Args, lesson: &Lesson, console: &mut Console) -> Result<Roster<
         return Ok(Roster::of_one(id, inputs));
     }
     let exercises: Vec<_> = lesson.exercises().map(|exercise| &*exercise.id).collect();
-    let roster = Roster::of_class(inputs, &exercises);
+    let are_siblings = inputs::are_siblings(&inputs);
+    let roster = Roster::of_class(inputs, &exercises, are_siblings);
     match &roster.students[..] {
         [] => return Err(text!("there is no file to grade", "没有找到可以评分的文件")),
         [only] if only.files.len() > 1 && !roster.is_single => {

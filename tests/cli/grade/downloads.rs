@@ -95,3 +95,29 @@ fn a_folder_on_the_command_line_is_a_class_or_a_student() {
     assert_eq!(marks(&["one", "two"]), ["li=10", "li=7", "lock=10", "wu=10"]);
     assert_eq!(marks(&["two", "--student", "me"]), ["me=10"]);
 }
+
+#[test]
+fn a_folder_among_students_is_a_student() {
+    let desk = Desk::new();
+    desk.write("class/ann.txt", RIGHT).write("class/bo.txt", SEVEN);
+    desk.write("class/cy/a.txt", "INCRBY page:views 5").write("class/cy/b.txt", SEVEN);
+    let marks = |args: &[&str]| marks(&desk, &[&["first-homework"], args].concat());
+    assert_eq!(marks(&["class/ann.txt", "class/bo.txt", "class/cy"]), marks(&["class"]));
+    assert_eq!(marks(&["class/ann.txt", "class/cy"]), ["a=2", "ann=10", "b=7"]);
+    for name in ["di", "ed", "flo"] {
+        desk.write(&format!("{name}/part1.txt"), SEVEN).write(&format!("{name}/part2.txt"), "PING");
+    }
+    assert_eq!(marks(&["di", "ed", "flo"]), ["di=7", "ed=7", "flo=7"]);
+}
+
+#[test]
+fn nobody_is_given_the_mark_of_another() {
+    let seven = SEVEN.as_bytes();
+    let own_folders = zip(&[("ann/lab_1_2_hw.txt", TEN), ("bo/lab_1_2_hw.txt", seven)]);
+    assert_eq!(marks_of_zip(own_folders), ["ann=10", "bo=7"]);
+    let one_id = zip(&[
+        ("Ann_11_assignsubmission_file/hw.txt", TEN),
+        ("Bo_11_assignsubmission_file/hw.txt", seven),
+    ]);
+    assert_eq!(marks_of_zip(one_id), ["11/Ann=10", "11/Bo=7"]);
+}

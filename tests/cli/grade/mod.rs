@@ -2,6 +2,7 @@
 
 mod authoring;
 mod downloads;
+mod forms;
 mod reports;
 mod safety;
 
@@ -40,7 +41,7 @@ const CLASS: [(&str, &[u64], &str); 30] = [
     ("unread-empty", &[], "it is empty"),
     ("unread-excuse", &[], "no Redis command"),
     ("unread-half", &[2, 2, 0, 0], "rest.pdf: it is a document (PDF)"),
-    ("unread-list-items", &[2, 2, 0, 3], "line 6 looks like an answer"),
+    ("unread-in-a-sentence", &[2, 2, 0, 3], "line 6 looks like an answer"),
     ("unread-program", &[], "redlab serve --record"),
     ("wrong-curly-quotes", &[2, 2, 0, 3], ""),
     ("wrong-key-names", &[0, 2, 0, 3], ""),

@@ -1,0 +1,86 @@
+//! Commands that do not stand on a line of their own: in a list item, in backticks, in a sentence.
+
+use redlab_engine::commands::is_redis_command;
+
+use crate::notation::{Action, Record, parse_lines};
+
+/// Of a label that does not end in a colon, such as `Task 1.`
+const MAX_LABEL_LETTERS: usize = 8;
+/// No longer line is one that a person typed.
+const MAX_LINE: usize = 4 << 10;
+
+pub(super) struct Stray {
+    pub record: Record,
+    /// The line holds nothing else but a label, so it is an answer and not talk about one.
+    pub is_labelled: bool,
+}
+
+impl Stray {
+    /// Those of a line that was not read as a command.
+    pub fn in_line(number: usize, line: &[u8]) -> Vec<Stray> {
+        if line.len() > MAX_LINE {
+            return Vec::new();
+        }
+        let pieces: Vec<_> = line.split(|&byte| byte == b'`').collect();
+        let quoted = pieces.iter().skip(1).step_by(2);
+        let mut records: Vec<_> = quoted.filter_map(|code| command(number, code)).collect();
+        let is_labelled = if records.is_empty() {
+            let Some(start) = likeliest_start(line) else { return Vec::new() };
+            records.extend(command(number, &line[start..]));
+            let (lead, rest) = line.split_at(start);
+            !lead.trim_ascii().is_empty() && is_label(lead) && !is_capitalised(rest)
+        } else {
+            is_label(pieces[0]) && pieces.iter().skip(2).step_by(2).all(|rest| letters(rest) == 0)
+        };
+        records.into_iter().map(|record| Stray { record, is_labelled }).collect()
+    }
+
+    /// The 3 of `3 INCR n` may be the task's number and no repeat count.
+    pub fn unrepeated(record: &Record) -> Option<Stray> {
+        matches!(record.action, Action::Command { repeat: 2.. }).then(|| Stray {
+            record: Record { action: Action::Command { repeat: 1 }, ..record.clone() },
+            is_labelled: false,
+        })
+    }
+}
+
+/// As the first word of a sentence is.
+pub(super) fn is_capitalised(text: &[u8]) -> bool {
+    matches!(text, [b'A'..=b'Z', b'a'..=b'z', ..])
+}
+
+fn command(number: usize, text: &[u8]) -> Option<Record> {
+    let record = parse_lines([(number, text)]).pop()?;
+    let is_command =
+        matches!(record.action, Action::Command { .. }) && is_redis_command(&record.argv[0]);
+    is_command.then_some(Record { expected: None, ..record })
+}
+
+/// In `1. Set the lock: SET k v`, several words name a command.
+fn likeliest_start(line: &[u8]) -> Option<usize> {
+    let mut start = 0;
+    let words = line.chunk_by(|a, b| a.is_ascii_alphabetic() == b.is_ascii_alphabetic());
+    let names = words.filter_map(|word| {
+        let at = start;
+        start += word.len();
+        let stands_alone = line.get(start).is_none_or(u8::is_ascii_whitespace);
+        (stands_alone && is_redis_command(word)).then_some((at, word))
+    });
+    let best = names.min_by_key(|(at, word)| {
+        (!word.iter().all(u8::is_ascii_uppercase), !introduces(&line[..*at]))
+    });
+    best.map(|(at, _)| at)
+}
+
+fn introduces(lead: &[u8]) -> bool {
+    String::from_utf8_lossy(lead).trim_end().ends_with([':', '：', '>'])
+}
+
+fn is_label(lead: &[u8]) -> bool {
+    let ends_in_word = String::from_utf8_lossy(lead).trim_end().ends_with(char::is_alphabetic);
+    introduces(lead) || !ends_in_word && letters(lead) <= MAX_LABEL_LETTERS
+}
+
+fn letters(text: &[u8]) -> usize {
+    String::from_utf8_lossy(text).chars().filter(|c| c.is_alphabetic()).count()
+}

@@ -1,0 +1,104 @@
+//! The forms that an answer takes: each earns what the clean file would, or gets no mark.
+
+use super::{RIGHT, SEVEN, marks};
+use crate::support::Desk;
+
+/// Each file's mark starts as wanted: `=score` or `?problem`.
+#[track_caller]
+fn assert_marks(files: &[(String, &str)]) {
+    let desk = Desk::new();
+    for (nth, (text, _)) in files.iter().enumerate() {
+        desk.write(&format!("class/{}.md", nth + 10), text);
+    }
+    let marks = marks(&desk, &["first-homework", "class"]);
+    assert_eq!(marks.len(), files.len());
+    let is_wrong = |(mark, (_, wanted)): &(&String, &(String, &str))| {
+        !mark[2..].replace(&format!("{}.md: ", &mark[..2]), "").starts_with(wanted)
+    };
+    let wrong: Vec<_> = marks.iter().zip(files).filter(is_wrong).collect();
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+/// The right answer, with each line in the place of `{}`.
+fn each_as(form: &str) -> String {
+    RIGHT.lines().map(|line| form.replace("{}", line) + "\n").collect()
+}
+
+#[test]
+fn work_in_another_database_earns_the_same() {
+    assert_marks(&[
+        (format!("SELECT 1\n{RIGHT}"), "=10"),
+        (format!("select 15\n{SEVEN}"), "=7"),
+        (format!("INCRBY page:views 5\nSELECT 2\n{RIGHT}SELECT 0"), "=10"),
+        (RIGHT.replace("BITCOUNT", "SELECT 5\nFLUSHDB\nSELECT 0\nBITCOUNT"), "=10"),
+        (format!("Set it up\nSELECT 1\nSet board first\n{RIGHT}"), "=10"),
+        (each_as("redis-cli -n 3 {}"), "=10"),
+        (format!("c1> SELECT 4\n{}", each_as("c1> {}")), "=10"),
+        // The count is of another database's key.
+        (RIGHT.replace("BITCOUNT", "SELECT 1\nBITCOUNT"), "=9"),
+    ]);
+}
+
+#[test]
+fn a_command_after_a_label_is_run() {
+    let forms = [
+        "1. {}",
+        "1.{}",
+        "2) {}",
+        "> {}",
+        "- {}",
+        "* `{}`",
+        "`{}`",
+        "(a) {}",
+        "1、{}",
+        "答：{}",
+        "Q1 {}",
+        "Set it so: {}",
+        "3. Get it done: `{}`.",
+        "| 1 | `{}` |",
+        "1. `redis-cli {}`",
+        "\u{feff}{}",
+    ];
+    let mut files = Vec::from(forms.map(|form| (each_as(form), "=10")));
+    files.push((each_as("1. {}").to_lowercase(), "=10"));
+    files.push((RIGHT.replacen("SETBIT", "b) SETBIT", 1), "=10"));
+    assert_marks(&files);
+}
+
+#[test]
+fn marks_that_a_misreading_may_have_cost_are_not_taken() {
+    let (misread, shell) = ("?line 2 looks like an answer", "?line 2 needs a shell");
+    let second = |line: &str| RIGHT.replace("SETBIT visits:42 0 1", line);
+    assert_marks(&[
+        (second("2. SETBIT visits:42 0 1 marks the first day"), misread),
+        (second("First I ran `SETBIT visits:42 0 1` and then"), misread),
+        (second("then setbit visits:42 0 1"), misread),
+        (second("for d in 0; do redis-cli setbit visits:42 $d 1; done"), shell),
+        (second("redis-cli --eval day.lua visits:42 , 0"), shell),
+        (second(":eval day.lua visits:42 , 0"), shell),
+        (RIGHT.replace("ZINCRBY", "4 ZINCRBY"), "?line 7 looks like an answer"),
+        (RIGHT.replace("INCRBY page:views 5", "5 INCR page:views"), "=10"),
+        (format!("{SEVEN}\nI never use `DEL lock:order` here."), "=7"),
+        (format!("3. Set lock:order for 30 seconds.\n```\n{SEVEN}\n```"), "=7"),
+    ]);
+}
+
+#[test]
+fn a_pasted_reply_earns_nothing_even_if_it_is_a_command() {
+    let text = "127.0.0.1:6379> GET page:views\n1) INCRBY page:views 5\n";
+    let desk = Desk::new();
+    let outcome =
+        desk.write("a.txt", text).redlab(&["grade", "first-homework", "a.txt", "--json"], "");
+    assert_eq!(super::students(outcome.exits(1))[0]["score"], 0);
+}
+
+#[test]
+fn line_ends_and_what_is_done_to_the_connection_cost_nothing() {
+    let pasted = each_as("127.0.0.1:6379> {}\nOK");
+    let mut files = vec![(RIGHT.replace('\n', "\r"), "=10"), (pasted.replace('\n', "\r"), "=10")];
+    for line in ["SHUTDOWN", "MONITOR", "QUIT", "AUTH secret", "HELLO 3", "SUBSCRIBE news", "SAVE"]
+    {
+        files.push((format!("{line}\n{RIGHT}{line}"), "=10"));
+    }
+    assert_marks(&files);
+}
