@@ -89,7 +89,7 @@ impl Model {
 
     pub fn spent(&self) -> Budget {
         let (server, places) = (&self.server, &self.places);
-        Budget { bytes: server.bytes + places.bytes(), work: server.work.get() + places.work() }
+        Budget { bytes: server.bytes + places.bytes(), work: server.work + places.work() }
     }
 
     /// Ends a long run of moves within one node. Moves that are known already cost nothing, so
@@ -184,6 +184,11 @@ impl Model {
             ref action @ (Action::Send(_) | Action::ReadClock) => {
                 let is_command = matches!(action, Action::Send(_));
                 let (number, change) = self.server.effect(node.state, cause, &mut self.places);
+                if change.is_unreal {
+                    // What would come after it proves nothing, for or against.
+                    to.places[client] = self.places.number(Place::Overrun);
+                    return Some(Edge { by: Move::Step(client), to, reply, effect });
+                }
                 (reply, effect) = (change.reply, is_command.then_some(number));
                 self.take_effect(&mut to, &change);
             }

@@ -23,7 +23,7 @@ pub enum Place {
         until: i64,
         then: Id,
     },
-    /// It has taken [`MAX_STEPS`], and is followed no further.
+    /// It has taken [`MAX_STEPS`] or its command passed a limit, and is followed no further.
     Overrun,
     Failed(Id),
 }

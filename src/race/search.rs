@@ -164,12 +164,7 @@ impl<'a> Search<'a> {
     }
 
     fn report(mut self) -> Report {
-        if self.model.server.has_stopped_script {
-            self.doubt = Some(text!(
-                "a Lua script was stopped for doing too much: does a loop never end?",
-                "有一段 Lua 脚本因计算量过大被终止：是不是有死循环？"
-            ));
-        }
+        self.doubt = self.model.server.passed_limit.take().or(self.doubt);
         let properties = self.scenario.properties.iter().zip(self.referee.witnesses.clone());
         let findings = properties
             .map(|(property, witness)| Finding::new(property, self.verdict(property, witness)))

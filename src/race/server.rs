@@ -3,12 +3,14 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use redlab_engine::{ClientId, Engine, Limits, Reply, State};
+use redlab_engine::{ClientId, Engine, Error, Limits, Reply, State};
 
 use super::action::Action;
 use super::ledger::Ledger;
 use super::places::Places;
 use super::{Id, Map, Pool};
+use crate::text;
+use crate::text::Text;
 
 /// What a state takes beyond its keys and values.
 const STATE_BYTES: usize = 2560;
@@ -17,6 +19,8 @@ const EFFECT_BYTES: usize = 128;
 const EFFECT_WORK: u64 = 100;
 /// The work of the few hundred steps that a script takes between two calls of the engine's hook.
 const SCRIPT_WORK: u64 = 50;
+/// All the scripts of one EXEC may do about twice as much as a single one.
+const MAX_COMMAND_WORK: u64 = 10_000 * SCRIPT_WORK;
 
 /// Every state is kept, so each must be small.
 pub fn limits() -> Limits {
@@ -38,6 +42,8 @@ pub struct Effect {
     pub reply: Option<Id>,
     /// The clients that got a reply besides, if there are any.
     pub released: Option<Rc<[(usize, Id)]>>,
+    /// The command passed the [`limits`], so Redis would have done otherwise.
+    pub is_unreal: bool,
 }
 
 pub struct Server {
@@ -48,9 +54,11 @@ pub struct Server {
     ledgers: Pool<Rc<Ledger>>,
     entries: Map<(Id, Cause), (Id, Id)>,
     pub bytes: usize,
-    pub work: Rc<Cell<u64>>,
-    /// A script passed the limits, and so got a reply that Redis would not give.
-    pub has_stopped_script: bool,
+    pub work: u64,
+    /// The work of the scripts in the running command.
+    script_work: Rc<Cell<u64>>,
+    /// The first limit that a command has passed.
+    pub passed_limit: Option<Text>,
 }
 
 impl Server {
@@ -58,11 +66,11 @@ impl Server {
     pub fn new(start: &State, clients: usize) -> Self {
         let mut engine = Engine::new(0, 0).with_limits(limits());
         engine.restore(start.clone());
-        let work = Rc::new(Cell::new(0));
-        let meter = work.clone();
+        let script_work = Rc::new(Cell::new(0));
+        let meter = script_work.clone();
         engine.set_interrupt(move |_| {
             meter.update(|work| work + SCRIPT_WORK);
-            false
+            meter.get() > MAX_COMMAND_WORK
         });
         Server {
             connections: (0..clients).map(|_| engine.connect()).collect(),
@@ -72,8 +80,9 @@ impl Server {
             ledgers: [Rc::default()].into_iter().collect(),
             entries: Map::default(),
             bytes: 0,
-            work,
-            has_stopped_script: false,
+            work: 0,
+            script_work,
+            passed_limit: None,
         }
     }
 
@@ -109,6 +118,9 @@ impl Server {
             Cause::Crash(client) => self.engine.disconnect(self.connections[client as usize]),
             Cause::ClockAt(time) => self.engine.advance_to(time),
         }
+        let limit = reply.as_ref().and_then(|reply| self.limit_passed_by(reply));
+        let is_unreal = limit.is_some();
+        self.passed_limit = self.passed_limit.take().or(limit);
         let number = |(id, reply)| {
             let client = self.connections.iter().position(|&connection| connection == id)?;
             Some((client, places.number_reply(reply)))
@@ -117,13 +129,34 @@ impl Server {
         let size = self.engine.state().used_memory();
         let (state, is_new) = self.states.insert_full(Rc::new(self.engine.state().clone()));
         self.bytes += EFFECT_BYTES + if is_new { STATE_BYTES + size } else { 0 };
-        self.work.update(|work| work + EFFECT_WORK + size as u64 / 64);
-        self.has_stopped_script |= self.engine.script_stop().is_some();
+        self.work += EFFECT_WORK + self.script_work.take() + size as u64 / 64;
         Effect {
             state: state as Id,
             reply: reply.map(|reply| places.number_reply(reply)),
             released: Some(released).filter(|released| !released.is_empty()),
+            is_unreal,
         }
+    }
+
+    fn limit_passed_by(&self, reply: &Reply) -> Option<Text> {
+        // The engine remembers a stop until its next command, and reading the clock is none.
+        if has_error(reply, &|_| true) && self.engine.script_stop().is_some() {
+            return Some(text!(
+                "a Lua script was stopped for doing too much: does a loop never end?",
+                "有一段 Lua 脚本因计算量过大被终止：是不是有死循环？"
+            ));
+        }
+        // A script adds its own place to the error of a command.
+        let is_limit = |error: &Error| {
+            let limits = [Error::OUT_OF_MEMORY, Error::REPLY_TOO_LARGE];
+            limits.iter().any(|limit| error.as_bytes().starts_with(limit.as_bytes()))
+        };
+        has_error(reply, &is_limit).then(|| {
+            text!(
+                "a command needed more data, or a longer reply, than a race may have (see docs/limits.md)",
+                "有一条命令的数据量或回复长度超出了竞态搜索的上限（见 docs/limits.md）"
+            )
+        })
     }
 
     /// The ledger after a cause, and what the client learns.
@@ -142,9 +175,18 @@ impl Server {
         let size = changed.weight();
         let (changed, is_new) = self.ledgers.insert_full(Rc::new(changed));
         self.bytes += EFFECT_BYTES + if is_new { size } else { 0 };
-        self.work.update(|work| work + size as u64 / 64);
+        self.work += size as u64 / 64;
         let entry = (changed as Id, places.number_reply(reply));
         self.entries.insert((ledger, cause), entry);
         entry
+    }
+}
+
+/// Looks inside the reply of an EXEC too.
+fn has_error(reply: &Reply, is_meant: &impl Fn(&Error) -> bool) -> bool {
+    match reply {
+        Reply::Error(error) => is_meant(error),
+        Reply::Array(_, items) => items.iter().any(|item| has_error(item, is_meant)),
+        _ => false,
     }
 }

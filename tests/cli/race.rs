@@ -269,3 +269,21 @@ fn a_scenario_cannot_steer_the_terminal_or_add_a_command_to_its_trace() {
         1
     );
 }
+
+#[test]
+fn a_command_that_passes_a_limit_proves_nothing_either_way() {
+    let slow = r#"redis("EVAL", "for i = 1, 3e6 do end redis.call('SET', 'k', 1)", 0)"#;
+    let many = r#"redis("MULTI"); for i in 0..150 { redis("EVAL", "for i = 1, 9e5 do end", 0); }
+                  redis("EVAL", "redis.call('SET', 'k', 1)", 0); redis("EXEC")"#;
+    let large = r#"redis("SETBIT", "k", 100000000, 1)"#;
+    let nested = r#"redis("EVAL", "redis.call('SETBIT', 'k', 100000000, 1)", 0)"#;
+    for step in [slow, many, large, nested] {
+        // Redis would make the key, so the first holds there and the second is broken.
+        let source = format!(
+            r#"clients(["a"], |me| {{ try {{ {step}; }} catch {{}} }});
+               at_end("made", |w| redis("EXISTS", "k") == 1);
+               always("never", |w| redis("EXISTS", "k") == 0);"#
+        );
+        assert_eq!(verdicts(&source, &[]), ["inconclusive"; 2], "{step}");
+    }
+}
