@@ -51,6 +51,7 @@ fn slips_and_earlier_tries_cost_nothing() {
         "DEL lock\n:reset\nalice> delex lock ifeq $me => 1",
         "DELEX lock IFEQ $me\nFLUSHALL\nDEL lock",
         "# in Rhai: redis(\"DELEX\", ...)\nDELEX lock IFEQ $me",
+        "DELEX lock IFEQ $me # one step in redis (atomic)",
         RELEASE,
     ] {
         assert_eq!(grade(&locks(), "explored-release", answer).score, 1, "{answer}");

@@ -94,9 +94,13 @@ impl Judge {
             }
             Grade::new(exercise.points, sheet.checks, sheet.trouble)
         };
-        if let Some((source, first_line)) = &answer.program {
-            return grade(race::Answer::program(source, *first_line));
-        }
+        let program = answer.program.as_ref();
+        let not_rhai = match program.map(|(source, line)| race::Answer::program(source, *line)) {
+            Some(Ok(program)) => return grade(Ok(program)),
+            // It may be commands after all, beside a remark such as "in redis (one step)".
+            Some(Err(error)) => Some(error),
+            None => None,
+        };
         let mut grades = answer.tries.iter().rev().take(MAX_TRIES).map(|acts| {
             let mut grade = grade(Ok(commands(acts)));
             let failures = grade.checks.iter_mut().filter_map(|check| check.failure.as_mut());
@@ -104,7 +108,11 @@ impl Judge {
             grade
         });
         let latest = grades.next().expect("an answer has at least one try");
-        if latest.passed() { latest } else { grades.find(Grade::passed).unwrap_or(latest) }
+        if latest.passed() {
+            return latest;
+        }
+        let passing = grades.find(Grade::passed);
+        passing.or_else(|| not_rhai.map(|error| grade(Err(error)))).unwrap_or(latest)
     }
 
     fn explore(&self, scenario: &Scenario, answer: &race::Answer, sheet: &mut Sheet) {
