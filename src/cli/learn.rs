@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::io::{self, IsTerminal, Read};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
 
 use super::console::Console;
 use super::files::{self, LineReader};
@@ -110,6 +111,7 @@ impl<'c> Room<'c> {
             self.shell.status = Status::Unusable;
         });
         let judge = judge.ok()?;
+        judge.set_interrupt(|| INTERRUPTED.load(Ordering::Relaxed));
         let pace = if self.pipe.is_some() { Pace::Flowing } else { Pace::Pausing };
         let mut tutor = Tutor::new(lesson, &judge, progress_file::read().0.of(&self.lesson), pace);
         tutor.begin(self);

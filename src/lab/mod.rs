@@ -115,6 +115,12 @@ impl Lab {
         self.set_interrupt(Some(flag));
     }
 
+    /// Ends a Lua script as soon as `is_wanted` says so. Unlike [`Lab::stop_on`], it takes nothing back.
+    pub fn stop_scripts_when(&mut self, is_wanted: impl Fn() -> bool + 'static) {
+        let is_overdue = backstop(None);
+        self.engine.set_interrupt(move |earlier| is_overdue(earlier) || is_wanted());
+    }
+
     fn set_interrupt(&mut self, flag: Option<&'static AtomicBool>) {
         self.engine.set_interrupt(backstop(flag));
         self.interrupt = flag;

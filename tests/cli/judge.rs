@@ -341,3 +341,14 @@ proptest! {
         prop_assert_eq!(scores, [[0], [0], [1]]);
     }
 }
+
+#[test]
+fn an_interrupt_reaches_the_scripts_of_a_transaction() {
+    let (course, asked) = (Course::homework(1), std::rc::Rc::new(std::cell::Cell::new(0)));
+    let count = asked.clone();
+    // More often than the answer has commands on all set-ups, so only a running script gets there.
+    course.judge.set_interrupt(move || count.replace(count.get() + 1) > 1000);
+    let grade = course.grade("views", "MULTI\n20 EVAL \"while true do end\" 0\nEXEC");
+    assert_eq!(grade.trouble, Some(Trouble::Interrupted));
+    assert!(asked.get() < 1010, "{}", asked.get());
+}

@@ -77,7 +77,7 @@ impl Judge {
             lab: Lab::new().with_limits(exercise_limits()),
             role: Role::Idle,
             brake: sandbox.brake(),
-            interrupt: Box::new(|| false),
+            interrupt: Rc::new(|| false),
         }));
         stage::register(&mut sandbox, &stage);
         chance::register(sandbox.rhai(), &stage);
@@ -89,10 +89,12 @@ impl Judge {
         Judge { file, bilingual, seed, sandbox, stage, exercises: HashMap::new(), keys: Vec::new() }
     }
 
-    /// Sets the backstop, which is asked after each command. Once it says yes, the grade in hand
-    /// ends with [`Trouble::Interrupted`].
+    /// Sets the backstop, which is asked after each command and while Lua runs. Once it says yes,
+    /// the grade in hand ends with [`Trouble::Interrupted`].
     pub fn set_interrupt(&self, interrupt: impl Fn() -> bool + 'static) {
-        self.stage.borrow_mut().interrupt = Box::new(interrupt);
+        let (stage, interrupt) = (&mut *self.stage.borrow_mut(), Rc::new(interrupt));
+        stage.interrupt = interrupt.clone();
+        stage.lab.stop_scripts_when(move || interrupt());
     }
 
     /// The transcript that makes the set-up which a student works in, when run in a new lab.

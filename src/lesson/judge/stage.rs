@@ -32,7 +32,7 @@ pub(super) struct Stage {
     pub role: Role,
     pub brake: Brake,
     /// The host's backstop: it says when an answer has taken too long.
-    pub interrupt: Box<dyn Fn() -> bool>,
+    pub interrupt: Rc<dyn Fn() -> bool>,
 }
 
 #[derive(Default)]
