@@ -294,3 +294,23 @@ fn the_manual_holds() {
     outcome.exits(0);
     assert!(!outcome.stderr.contains("checked: 0,"));
 }
+
+#[test]
+fn what_a_terminal_leaves_open_does_not_spoil_its_later_commands() {
+    for left in [
+        "> SUBSCRIBE news\n^C",
+        "> PSUBSCRIBE *\nReading messages... (press Ctrl-C to quit)\n^Cme@host:~$ redis-cli",
+        "> MONITOR\nOK\n1700000000.1 [0 127.0.0.1:5] \"ping\"\n^C",
+        "> BLPOP q 0\n^C(3.21s)",
+        "> MULTI\nOK\n127.0.0.1:6379(TX)> ^C\n$ redis-cli",
+        "> MULTI\nOK\n> INCR page:views\nQUEUED\n> exit\n$ redis-cli",
+    ] {
+        let text = pasted(&format!("{left}\n> INCRBY page:views 5\n(integer) 5"));
+        assert!(differing(&text).is_empty(), "{text}");
+        let graded = Desk::new()
+            .write("ann.txt", &text)
+            .redlab(&["grade", "first-homework", "ann.txt", "--json"], "");
+        let report: Value = serde_json::from_str(&graded.stdout).unwrap();
+        assert_eq!(report["students"][0]["score"], 2, "{text}");
+    }
+}

@@ -32,6 +32,8 @@ pub(super) struct Reader<'a, V> {
     db_before_call: Option<Bytes>,
     /// redis-cli was last started with `--raw`.
     is_raw: bool,
+    /// A subscription or a MULTI is open, and ends when the terminal leaves its connection.
+    is_tied: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -59,6 +61,7 @@ impl<'a, V: FnMut(Found)> Reader<'a, V> {
             db: "0".into(),
             db_before_call: None,
             is_raw: false,
+            is_tied: false,
         }
     }
 
@@ -79,6 +82,12 @@ impl<'a, V: FnMut(Found)> Reader<'a, V> {
 
     fn line(&mut self, mut line: Line<'a>) {
         self.layout.read(line.text);
+        if let Some(rest) = trim_start(&line.text[self.layout.prompt_end..]).strip_prefix(b"^C") {
+            self.interrupt(line.number);
+            // The next prompt may follow on the same line.
+            line.text = rest;
+            self.layout.read(rest);
+        }
         // In a copy of redlab's own shell, its prompt stands before the one that was typed.
         let is_name = |word: &Word| word.text(line.text).ends_with(b">");
         if matches!(self.layout.prompt, Some(Prompt::Client(_)))
@@ -115,6 +124,24 @@ impl<'a, V: FnMut(Found)> Reader<'a, V> {
         match self.candidate().certainty(line, is_prompted) {
             Some(certainty) => self.command(line, certainty, is_prompted),
             None => self.complete(),
+        }
+    }
+
+    /// Ctrl-C in a pasted terminal.
+    fn interrupt(&mut self, line: usize) {
+        if self.awaits == Some(Awaits::Anything) {
+            self.example.spelling = Spelling::Pasted;
+        }
+        self.complete();
+        self.reconnect(line);
+    }
+
+    /// RESET does to the one client what a new connection did in the terminal.
+    fn reconnect(&mut self, line: usize) {
+        if std::mem::take(&mut self.is_tied) {
+            self.imply(line, vec!["RESET".into()]);
+            let db = std::mem::replace(&mut self.db, "0".into());
+            self.select(line, db);
         }
     }
 
@@ -182,7 +209,7 @@ impl<'a, V: FnMut(Found)> Reader<'a, V> {
         if is_reply && !self.is_unformatted() {
             self.awaits = Some(Awaits::Replies);
         }
-        let is_taken = is_reply || (awaits == Awaits::Anything && !line.text.starts_with(b"^C"));
+        let is_taken = is_reply || awaits == Awaits::Anything;
         if is_taken {
             self.expect(line.number, line.text, Spelling::Pasted);
         }
@@ -268,6 +295,9 @@ impl<'a, V: FnMut(Found)> Reader<'a, V> {
         if is_sentence || (call.argv.is_empty() && call.needs_shell) {
             return;
         }
+        if call.argv.is_empty() {
+            self.reconnect(line.number);
+        }
         let db_before = self.db.clone();
         self.select(line.number, call.db.unwrap_or_else(|| "0".into()));
         if call.argv.is_empty() {
@@ -288,10 +318,14 @@ impl<'a, V: FnMut(Found)> Reader<'a, V> {
     fn select(&mut self, line: usize, db: Bytes) {
         if db != self.db {
             self.db = db.clone();
-            let record = Record::command(line, vec!["SELECT".into(), db]);
-            let edge = self.example.edge;
-            (self.visit)(Found::Example(&Example { record, edge, ..Example::default() }));
+            self.imply(line, vec!["SELECT".into(), db]);
         }
+    }
+
+    /// Visits a command that nobody typed.
+    fn imply(&mut self, line: usize, argv: Vec<Bytes>) {
+        let (record, edge) = (Record::command(line, argv), self.example.edge);
+        (self.visit)(Found::Example(&Example { record, edge, ..Example::default() }));
     }
 
     fn begin(&mut self, certainty: Certainty, awaits: Awaits) -> &mut Record {
@@ -329,6 +363,12 @@ impl<'a, V: FnMut(Found)> Reader<'a, V> {
             && db.iter().all(u8::is_ascii_digit)
         {
             self.db = db.clone();
+        }
+        if let (Some(name), None) = (record.argv.first(), &record.client) {
+            let is_among =
+                |names: &[&str]| names.iter().any(|own| own.as_bytes().eq_ignore_ascii_case(name));
+            self.is_tied = is_among(&["MULTI", "SUBSCRIBE", "PSUBSCRIBE", "SSUBSCRIBE"])
+                || self.is_tied && !is_among(&["EXEC", "DISCARD", "RESET"]);
         }
         if let Some(db) = self.db_before_call.take() {
             self.select(record.line, db);
