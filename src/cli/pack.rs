@@ -32,6 +32,13 @@ pub fn run(args: &Args, console: &mut Console) -> Status {
     let Some(lesson) = lesson_file::open_or_complain(&args.lesson, console) else {
         return Status::Unusable;
     };
+    if lesson.is_students_copy {
+        let cause = text!(
+            "this is a students' copy, without the hidden checks: pack the lesson that it came from",
+            "这是学生版，不含隐藏的检查：请对原来的课程运行 pack"
+        );
+        return Status::of(Err(cause), console);
+    }
     // A mistyped fence would hand out its solution, and a faulty check would give wrong marks.
     let faults = prove(&lesson).faults;
     if !faults.is_empty() {

@@ -19,6 +19,8 @@ pub struct Lesson {
     pub bilingual: bool,
     /// The seed to use when none is given.
     pub seed: u64,
+    /// It was written by `pack`, and so has no solutions.
+    pub is_students_copy: bool,
     pub sections: Vec<Section>,
     /// The scenarios in `races/`, by id.
     pub races: BTreeMap<String, Script>,
@@ -203,7 +205,11 @@ impl Lesson {
     pub fn students_copy(&self) -> String {
         let starts = [0].into_iter().chain(self.secrets.iter().map(|secret| secret.end));
         let ends = self.secrets.iter().map(|secret| secret.start).chain([self.source.len()]);
-        starts.zip(ends).map(|(start, end)| &self.source[start..end]).collect()
+        let copy: String = starts.zip(ends).map(|(start, end)| &self.source[start..end]).collect();
+        // The first such line opens the front matter.
+        let dashes = copy.find("---").unwrap_or(0);
+        let (before, after) = copy.split_at(dashes);
+        format!("{before}{}", after.replacen('\n', "\ncopy: students\n", 1))
     }
 }
 

@@ -26,6 +26,7 @@ impl Lesson {
             title: Text::same(id),
             bilingual: blocks.iter().any(|block| matches!(block.part, Part::Chinese)),
             seed: 1,
+            is_students_copy: false,
             sections: Vec::new(),
             races: Default::default(),
             untranslated: Vec::new(),
@@ -99,6 +100,7 @@ impl Reader {
         match key {
             "format" => {}
             "id" => self.lesson.id = checked_name("id", value)?,
+            "copy" if value == "students" => self.lesson.is_students_copy = true,
             "seed" => {
                 self.lesson.seed = whole_number(key, value)?;
                 self.lesson.secrets.push(range);

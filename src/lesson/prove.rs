@@ -111,7 +111,7 @@ impl Prover<'_> {
 
     fn solutions_pass(&mut self, judge: &Judge, exercise: &Exercise) {
         let id = &exercise.id;
-        if exercise.solutions.is_empty() {
+        if exercise.solutions.is_empty() && !self.lesson.is_students_copy {
             let cause = text!(
                 "the exercise {id} has no solution: add a \"redis solution\" fence",
                 "练习 {id} 没有参考答案：请添加“redis solution”代码块"
@@ -175,7 +175,8 @@ impl Prover<'_> {
     }
 
     fn solutions_pass_together(&mut self, judge: &Judge) {
-        let sharing: Vec<_> = self.lesson.exercises().filter(|exercise| !exercise.alone).collect();
+        let shares = |exercise: &&Exercise| !exercise.alone && !exercise.solutions.is_empty();
+        let sharing: Vec<_> = self.lesson.exercises().filter(shares).collect();
         let most = sharing.iter().map(|exercise| exercise.solutions.len()).max().unwrap_or(0);
         for nth in 0..most {
             let solutions = sharing.iter().map(|each| &each.solutions[nth % each.solutions.len()]);

@@ -25,6 +25,8 @@ fn the_students_copy_grades_but_holds_no_secret() {
     for secret in ["INCR", "LRANGE", "LPUSH", "solution", "hidden", "shown", "<!--"] {
         assert!(!copy.contains(secret), "{secret} in {copy}");
     }
+    desk.redlab(&["check", "week1-students.md"], "").exits(0);
+    desk.redlab(&["pack", "week1-students.md"], "").says("a students' copy").exits(2);
     desk.write("ann.txt", "INCR likes\nRPUSH queue ada\nLRANGE queue 0 -1");
     assert_eq!(marks(&desk, &["week1-students.md", "ann.txt"]), ["ann=4"]);
     assert_eq!(marks(&desk, &["week1", "ann.txt"]), ["ann=5"]);
