@@ -11,6 +11,9 @@ use super::{Fallible, MAX_OPERATIONS};
 /// Reading a variable may copy it, so each this many bytes of it count as an operation. That
 /// bounds the memory that Rhai's own limits miss: the keys of maps, and many copies of one value.
 const BYTES_PER_OPERATION: usize = 1024;
+/// Rhai forgets the line on which it terminates a function. So a spent script may go on for this
+/// long, to fail with an ordinary error at its next variable or command, which keeps its line.
+const GRACE_OPERATIONS: u64 = 200;
 
 #[derive(Default)]
 struct Meter {
@@ -29,13 +32,14 @@ impl Brake {
         let on_progress = brake.clone();
         engine.on_progress(move |_| {
             on_progress.spend(1);
-            (on_progress.0.stopped.get() || on_progress.is_spent()).then_some(Dynamic::UNIT)
+            let is_overdue = on_progress.spent() > MAX_OPERATIONS + GRACE_OPERATIONS;
+            (on_progress.0.stopped.get() || is_overdue).then_some(Dynamic::UNIT)
         });
         let on_read = brake.clone();
         engine.on_var(move |name, _, context| {
             let bytes = context.scope().get(name).map_or(0, weight);
             on_read.spend((bytes / BYTES_PER_OPERATION) as u64);
-            Ok(None)
+            on_read.go_on().map(|()| None)
         });
         brake
     }
@@ -60,6 +64,11 @@ impl Brake {
     /// The operations of the latest run.
     pub fn spent(&self) -> u64 {
         self.0.spent.get()
+    }
+
+    /// Fails once the budget is spent.
+    pub(super) fn go_on(&self) -> Fallible<()> {
+        if self.is_spent() { Err("spent".into()) } else { Ok(()) }
     }
 
     fn is_spent(&self) -> bool {

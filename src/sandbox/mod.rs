@@ -139,6 +139,7 @@ impl Sandbox {
             };
             Ok(Some(next.into()))
         };
+        let brake = self.brake();
         self.engine.register_custom_syntax_with_state_raw(
             name,
             next_symbol,
@@ -148,7 +149,8 @@ impl Sandbox {
                 let values = values.map(|value| value.map(Dynamic::flatten));
                 let values = values.collect::<Fallible<_>>()?;
                 let position = inputs[0].position();
-                function(values, position.line().unwrap_or(0)).map_err(|mut error| {
+                let line = position.line().unwrap_or(0);
+                brake.go_on().and_then(|()| function(values, line)).map_err(|mut error| {
                     error.set_position(position);
                     error
                 })

@@ -76,3 +76,14 @@ fn work_and_memory_are_bounded() {
         error(&source);
     }
 }
+
+#[test]
+fn an_endless_loop_in_a_function_is_reported_on_its_own_line() {
+    for source in [
+        "let f = || {\nlet n = 0;\nwhile n < 5 { n *= 2; }\n};\nf.call()",
+        "fn f() {\n\nloop { echo(1); }\n}\nf()",
+    ] {
+        let (line, message) = error(source);
+        assert_eq!((line, message.contains("operations")), (12, true), "{source}");
+    }
+}

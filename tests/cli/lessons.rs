@@ -213,3 +213,13 @@ fn a_program_never_hangs() {
         Desk::new().write("p.rhai", program).redlab(&["run", "p.rhai"], "").says(words).exits(1);
     }
 }
+
+#[test]
+fn the_cache_aside_example_asks_the_database_only_on_a_miss() {
+    let program = project("lessons/02-caching/cache-aside.rhai");
+    let outcome = redlab(&["run", program.to_str().unwrap()], "");
+    let transcript = outcome.exits(0);
+    let count = |words| transcript.lines().filter(|line| line.starts_with(words)).count();
+    assert_eq!((count("GET "), count("# miss"), count("SET ")), (7, 5, 3), "{transcript}");
+    redlab(&["run", "-"], transcript).exits(0);
+}

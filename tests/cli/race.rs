@@ -221,6 +221,7 @@ fn a_script_error_names_its_line() {
         ),
         (format!("{cast}\nredis(\"INCR\"); }});{claim}"), "2: ERR wrong number of arguments"),
         (format!("{cast}\nloop {{}} }});{claim}"), "1: the script was stopped"),
+        (format!("{cast}\nwhile me != 1 {{}} }});{claim}"), "2: the script was stopped"),
         (format!("{cast}\nsleep(-1); }});{claim}"), "2: a pause is from 0"),
         (format!("let n = 0;{cast}\nn += 1; }});{claim}"), "2: "),
         (format!("let seen = [];{cast}\nseen.push(me); }});{claim}"), "2: "),
