@@ -25,6 +25,7 @@ mod shell;
 mod stepper;
 
 use std::process::ExitCode;
+use std::{panic, thread};
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser};
@@ -108,7 +109,15 @@ impl Status {
     }
 }
 
+/// Enough for the deepest script. A main thread has only 1 MiB on Windows.
+const STACK: usize = 16 << 20;
+
 pub fn main() -> ExitCode {
+    let work = thread::Builder::new().stack_size(STACK).spawn(obey).expect("a thread can start");
+    work.join().unwrap_or_else(|cause| panic::resume_unwind(cause))
+}
+
+fn obey() -> ExitCode {
     let matches = language::translate(Cli::command()).get_matches();
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     if let Some(conflict) = cli.conflict() {

@@ -193,3 +193,17 @@ fn a_flag_of_the_shell_is_not_silently_passed_over() {
     redlab(&["--json", "lessons"], "").says("after the subcommand").exits(2);
     assert_eq!(redlab(&["--raw", "run", "-"], "PING").exits(0), "PONG\n");
 }
+
+#[cfg(unix)]
+#[test]
+fn the_deepest_scripts_do_not_depend_on_the_main_threads_stack() {
+    let desk = Desk::new();
+    let script = "local function f(n) if n == 0 then return #cjson.encode(cjson.decode(\
+                  string.rep('[', 999) .. string.rep(']', 999))) end \
+                  return select(2, pcall(f, n - 1)) end return f(150)";
+    desk.write("deep.redis", format!("EVAL \"{script}\" 0 => (integer) 1998"));
+    let mut shell = std::process::Command::new("sh");
+    shell.args(["-c", r#"ulimit -s 256 && exec "$0" run "$1""#, env!("CARGO_BIN_EXE_redlab")]);
+    let output = shell.arg(desk.path("deep.redis")).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+}

@@ -12,6 +12,7 @@ use std::{process, thread};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::cli::STACK;
 use crate::grade::{Marker, Upload};
 use crate::lesson::Lesson;
 use crate::text::Lang;
@@ -19,8 +20,6 @@ use crate::text::Lang;
 pub const OUT_OF_TIME: i32 = 71;
 pub const OUT_OF_MEMORY: i32 = 72;
 const TICK: Duration = Duration::from_millis(10);
-/// The same on every system, unlike a main thread's.
-const STACK: usize = 16 << 20;
 
 #[derive(Serialize, Deserialize)]
 pub struct Brief {
