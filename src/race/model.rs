@@ -10,6 +10,10 @@ use super::scenario::{Bounds, HORIZON, MAX_CLIENTS, MAX_HELPERS, Scenario};
 use super::server::{Cause, Effect, Server};
 use crate::lab::START;
 
+/// A program that reads the clock keeps deadlines of its own, which the search cannot see. A stall
+/// of 30 days is taken to pass them all.
+const LONG_STALL: i64 = 30 * 24 * 3_600_000;
+
 /// One state of the whole system.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Node {
@@ -115,20 +119,11 @@ impl Model {
         }
         edges.extend((0..self.seats).filter_map(|client| self.step(node, client)));
         let edge = |by, to| Edge { by, to, reply: None, effect: None };
-        if let Some(deadline) = self.next_deadline(node) {
-            if !self.can_anyone_get_on(node) {
-                edges.push(edge(Move::Wait, self.pass_time(*node, deadline)));
-            } else if (node.stalls_used as usize) < self.bounds.stalls {
-                // A stall may be of any length, or an earlier deadline would hide a later one.
-                let mut stalled = Node { stalls_used: node.stalls_used + 1, ..*node };
-                let since = self.spent();
-                while let Some(deadline) = self.next_deadline(&stalled)
-                    && !self.has_overspent(since)
-                {
-                    stalled = self.pass_time(stalled, deadline);
-                    edges.push(edge(Move::Stall, stalled));
-                }
-            }
+        let deadline = self.next_deadline(node);
+        if let Some(deadline) = deadline.filter(|_| !self.can_anyone_get_on(node)) {
+            edges.push(edge(Move::Wait, self.pass_time(*node, deadline)));
+        } else if (node.stalls_used as usize) < self.bounds.stalls {
+            self.stalls(node, |stalled| edges.push(edge(Move::Stall, stalled)));
         }
         if node.count(Places::CRASHED) < self.bounds.crashes {
             for client in 0..self.bounds.clients {
@@ -136,6 +131,22 @@ impl Model {
                     edges.push(edge(Move::Crash(client), self.crash(*node, client)));
                 }
             }
+        }
+    }
+
+    /// A stall may be of any length, or an earlier deadline would hide a later one.
+    fn stalls(&mut self, node: &Node, mut reach: impl FnMut(Node)) {
+        let mut stalled = Node { stalls_used: node.stalls_used + 1, ..*node };
+        let since = self.spent();
+        while let Some(deadline) = self.next_deadline(&stalled) {
+            if self.has_overspent(since) {
+                return;
+            }
+            stalled = self.pass_time(stalled, deadline);
+            reach(stalled);
+        }
+        if self.places.is_clock_read {
+            reach(self.pass_time(stalled, self.now(&stalled) + LONG_STALL));
         }
     }
 

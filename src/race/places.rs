@@ -47,6 +47,8 @@ pub struct Places {
     replies: Map<Vec<u8>, Reply>,
     successors: Map<(Id, Id), Id>,
     pub errors: Vec<(Culprit, ScriptError)>,
+    /// Some program that has been followed so far reads the clock.
+    pub is_clock_read: bool,
     bytes: usize,
 }
 
@@ -63,6 +65,7 @@ impl Places {
             replies: Map::default(),
             successors: Map::default(),
             errors: Vec::new(),
+            is_clock_read: false,
             bytes: 0,
         }
     }
@@ -137,6 +140,7 @@ impl Places {
             }
             (Next::Act(_), _) if depth == MAX_STEPS => Place::Overrun,
             (Next::Act(action), _) => {
+                self.is_clock_read |= action.reads_clock();
                 let bytes = action.weight();
                 let (action, is_new) = self.actions.insert_full(action);
                 self.bytes += if is_new { bytes } else { 0 };

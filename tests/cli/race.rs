@@ -288,3 +288,29 @@ fn a_command_that_passes_a_limit_proves_nothing_either_way() {
         assert_eq!(verdicts(&source, &[]), ["inconclusive"; 2], "{step}");
     }
 }
+
+#[test]
+fn a_stall_outlasts_a_deadline_that_only_the_program_knows() {
+    let clocks = [
+        "now()",
+        r#"(number(redis("TIME")[0]) * 1000)"#,
+        r#"redis("EVAL", "return redis.call('time')[1] * 1000", 0)"#,
+    ];
+    for (clock, again) in clocks.into_iter().zip(["retry_after(100)", "retry()", "retry()"]) {
+        let source = format!(
+            r#"clients(["alice", "bob"], |me| {{
+                   let time = {clock};
+                   if redis("SETNX", "lock", time + 10000) == 0 {{
+                       let old = redis("GET", "lock");
+                       if old == () || number(old) >= time {{ {again}; }}
+                       if redis("GETSET", "lock", time + 10000) != old {{ {again}; }}
+                   }}
+                   enter("work"); leave("work"); redis("DEL", "lock");
+               }});
+               always("exclusive", |w| w.inside("work") <= 1);"#
+        );
+        assert_eq!(verdicts(&source, &[]), ["holds"], "{clock}");
+        let stalled = json(&race(&source, &["--stalls", "1", "--json"]));
+        replay(properties(&stalled).next().unwrap()["trace"].as_str().expect(clock));
+    }
+}
