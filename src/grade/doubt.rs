@@ -5,67 +5,158 @@ use redlab_engine::Bytes;
 use redlab_engine::commands::is_redis_command;
 
 use super::paper::{Paper, Part};
-use super::stray::is_capitalised;
+use super::stray::{is_capitalised, misread};
+use crate::lesson::{Exercise, Kind};
 use crate::notation::Record;
 use crate::text;
 use crate::text::Text;
 
+/// A terminal's codes, DOS's end of file, and what web pages hide in their text.
+const INVISIBLE: [&str; 4] = ["\x1b", "\x1a", "\u{200b}", "\u{feff}"];
+
+/// What an exercise that lost marks sees of one file.
+pub(super) struct Suspect<'a> {
+    pub paper: &'a Paper,
+    pub part: Part,
+    pub exercise: &'a Exercise,
+    pub keys: &'a [Bytes],
+    /// Some file has a command for the exercise.
+    pub is_attempted: bool,
+}
+
+impl Suspect<'_> {
+    pub fn doubt(&self) -> Option<Text> {
+        let signs = [
+            Self::other_encoding,
+            Self::invisible_character,
+            Self::shell_call,
+            Self::unread_line,
+            Self::labelled_line,
+            Self::picture_or_program,
+            Self::empty_part,
+        ];
+        signs.iter().find_map(|sign| sign(self))
+    }
+
+    /// The number of the first line that passes a test, which is also given the line's record.
+    fn find(&self, test: impl Fn(&[u8], Option<&Record>) -> bool) -> Option<usize> {
+        let Suspect { paper, part, .. } = self;
+        let is_found = |&(number, line): &(usize, &[u8])| {
+            test(line, paper.record_at(number))
+                && paper.shows(*part, number)
+                && paper.placeholders.binary_search(&number).is_err()
+        };
+        paper.code_lines().find(is_found).map(|(number, _)| number)
+    }
+
+    /// Whether a key stands in the line after some such text.
+    fn has_key_after(&self, line: &[u8], test: impl Fn(&[u8]) -> bool) -> bool {
+        self.keys.iter().any(|key| memmem::find_iter(line, key).any(|at| test(&line[..at])))
+    }
+
+    /// Such a command's text cannot be what the task asked for.
+    fn other_encoding(&self) -> Option<Text> {
+        let has_wide_key = self.keys.iter().any(|key| !key.is_ascii());
+        let is_garbled = |record: &&Record| {
+            record.has_other_encoding
+                && record.argv.iter().any(|word| str::from_utf8(word).is_err())
+                && (has_wide_key || mentions(record, self.keys))
+        };
+        let line = self.paper.records_of(self.part).find(is_garbled)?.line;
+        Some(text!(
+            "line {line} is not UTF-8: save the file as UTF-8 and grade it again",
+            "第 {line} 行不是 UTF-8 编码：请把文件另存为 UTF-8 后重新评分"
+        ))
+    }
+
+    fn invisible_character(&self) -> Option<Text> {
+        let is_invisible = |text: &[u8]| INVISIBLE.iter().any(|mark| holds(text, mark));
+        let line = self.find(|line, record| {
+            record.is_some_and(|record| {
+                is_invisible(line)
+                    && record.argv.iter().any(|word| is_invisible(word))
+                    && mentions(record, self.keys)
+            })
+        })?;
+        Some(text!(
+            "line {line} holds an invisible character: type it afresh and grade it again",
+            "第 {line} 行含有不可见字符：请重新输入这一行后再评分"
+        ))
+    }
+
+    /// A call of redis-cli in a loop or a pipe, with variables or with a file, or an `:eval`.
+    fn shell_call(&self) -> Option<Text> {
+        let on_a_key = self.find(|line, record| {
+            let is_call = match record {
+                Some(record) if record.request().is_some() => holds(line, ":eval"),
+                Some(record) => record.argv.iter().any(|word| holds(word, "redis-cli")),
+                None => holds(line, "redis-cli"),
+            };
+            is_call && self.has_key_after(line, |_| true)
+        });
+        let mut calls = self.paper.shell_calls.iter().copied().filter(|_| !self.is_attempted);
+        let line = on_a_key.or_else(|| calls.find(|line| self.paper.shows(self.part, *line)))?;
+        Some(text!(
+            "line {line} needs a shell or another file, so it was not run",
+            "第 {line} 行需要 shell 或其他文件，因此没有执行"
+        ))
+    }
+
+    /// A command that was passed over: in a sentence, or outside the fences.
+    fn unread_line(&self) -> Option<Text> {
+        let is_command = |before: &[u8]| ends_in_command(before, self.is_attempted);
+        self.find(|line, record| record.is_none() && self.has_key_after(line, is_command))
+            .map(misread)
+    }
+
+    /// What follows a label was run, but perhaps with the words of a remark, or twice.
+    fn labelled_line(&self) -> Option<Text> {
+        let mut strays = self.paper.strays_of(self.part);
+        let stray = strays.find(|stray| stray.is_labelled && mentions(&stray.record, self.keys))?;
+        Some(misread(stray.record.line))
+    }
+
+    fn picture_or_program(&self) -> Option<Text> {
+        let is_picture =
+            |line: &[u8]| holds(line, "![") && holds(line, "](") || holds(line, "<img");
+        // `(error) ...` is a reply, and no call.
+        let is_code = |before: &[u8]| {
+            matches!(before.trim_ascii_start(), [first, .., b'"' | b'\'' | b'='] if *first != b'(')
+                && (holds(before, "(") || holds(before, "="))
+        };
+        let line = self.find(|line, record| {
+            !self.is_attempted
+                && record.is_none()
+                && (is_picture(line) || self.has_key_after(line, is_code))
+        })?;
+        let id = &self.exercise.id;
+        Some(text!(
+            "no command answers {id}, but the picture or source code on line {line} may",
+            "没有命令回答 {id}，但第 {line} 行的图片或源代码里可能有答案"
+        ))
+    }
+
+    /// As when the markers stand together at the top, or each below its answer.
+    fn empty_part(&self) -> Option<Text> {
+        let Exercise { id, alone, kind, .. } = self.exercise;
+        let has_own_keys = !alone && matches!(kind, Kind::Commands { .. });
+        let is_empty = !self.is_attempted && self.paper.records_of(self.part).next().is_none();
+        let mut others = self.paper.records.iter().filter(|_| has_own_keys && is_empty);
+        let line = others.find(|record| mentions(record, self.keys))?.line;
+        Some(text!(
+            "nothing stands under \"# exercise: {id}\", but line {line} may be its answer",
+            "“# exercise: {id}”下面没有命令，但第 {line} 行可能是它的答案"
+        ))
+    }
+}
+
+fn holds(text: &[u8], word: &str) -> bool {
+    memmem::find(text, word.as_bytes()).is_some()
+}
+
 pub(super) fn mentions(record: &Record, keys: &[Bytes]) -> bool {
     let holds_key = |word: &Bytes| keys.iter().any(|key| memmem::find(word, key).is_some());
     record.argv.iter().skip(1).any(holds_key)
-}
-
-/// A command on these keys that was passed over: in a list item, in backticks, outside the fences.
-pub(super) fn unread_line(
-    paper: &Paper,
-    part: Part,
-    keys: &[Bytes],
-    is_attempted: bool,
-) -> Option<Text> {
-    let is_unread = |number: usize| {
-        paper.record_at(number).is_none()
-            && paper.placeholders.binary_search(&number).is_err()
-            && paper.shows(part, number)
-    };
-    let names_key = |line: &[u8], key: &Bytes| {
-        memmem::find_iter(line, key).any(|at| ends_in_command(&line[..at], is_attempted))
-    };
-    let unread = paper
-        .code_lines()
-        .find(|(number, line)| is_unread(*number) && keys.iter().any(|key| names_key(line, key)));
-    // What follows a label was run, but perhaps with words of a remark, or twice.
-    let labelled = || paper.strays_of(part).find(|s| s.is_labelled && mentions(&s.record, keys));
-    unread.map(|(line, _)| line).or_else(|| Some(labelled()?.record.line)).map(misread)
-}
-
-pub(super) fn misread(line: usize) -> Text {
-    text!(
-        "line {line} looks like an answer, but does not stand alone as a command, so it may have been misread",
-        "第 {line} 行像是答案，但没有写成一条独立的命令，因此可能没有被正确识别"
-    )
-}
-
-/// A call of redis-cli in a loop, with variables or with a script's file, or an `:eval`.
-pub(super) fn shell_call(
-    paper: &Paper,
-    part: Part,
-    keys: &[Bytes],
-    is_attempted: bool,
-) -> Option<Text> {
-    let holds = |line: &[u8], word: &[u8]| memmem::find(line, word).is_some();
-    let is_lost = |&(number, line): &(usize, &[u8])| {
-        let is_call = match paper.record_at(number) {
-            Some(record) => record.request().is_some() && holds(line, b":eval"),
-            None => holds(line, b"redis-cli"),
-        };
-        is_call && keys.iter().any(|key| holds(line, key))
-            || !is_attempted && paper.shell_calls.binary_search(&number).is_ok()
-    };
-    let (line, _) = paper.code_lines().filter(is_lost).find(|(at, _)| paper.shows(part, *at))?;
-    Some(text!(
-        "line {line} needs a shell or another file, so it was not run",
-        "第 {line} 行需要 shell 或其他文件，因此没有执行"
-    ))
 }
 
 /// Beside a real attempt, a command in the middle of a line is only talk about it.
@@ -78,21 +169,6 @@ fn ends_in_command(before: &[u8], is_attempted: bool) -> bool {
         || lead.trim_ascii_end().last().is_some_and(|last| !last.is_ascii_alphanumeric());
     is_redis_command(word)
         && if is_attempted { is_first && !is_capitalised(word) } else { is_first || is_set_off }
-}
-
-/// A command on these keys whose text cannot be what the task asked for, as the file is not UTF-8.
-pub(super) fn other_encoding(paper: &Paper, part: Part, keys: &[Bytes]) -> Option<Text> {
-    let has_wide_key = keys.iter().any(|key| !key.is_ascii());
-    let is_garbled = |record: &&Record| {
-        record.has_other_encoding
-            && record.argv.iter().any(|word| str::from_utf8(word).is_err())
-            && (has_wide_key || mentions(record, keys))
-    };
-    let line = paper.records_of(part).find(is_garbled)?.line;
-    Some(text!(
-        "line {line} is not UTF-8: save the file as UTF-8 and grade it again",
-        "第 {line} 行不是 UTF-8 编码：请把文件另存为 UTF-8 后重新评分"
-    ))
 }
 
 /// Whether the few commands in it may just be lines that start with a word such as `set`.

@@ -2,11 +2,13 @@
 
 use unicode_truncate::UnicodeTruncateStr;
 
+use super::doubt::{self, Suspect};
+use super::one_line;
 use super::paper::{Paper, Part, View, no_commands};
 use super::readings::readings;
 use super::report::{Marks, Miss, Rubric, Score, Task};
+use super::stray::misread;
 use super::upload::{Upload, unpack};
-use super::{doubt, one_line};
 use crate::help::slip;
 use crate::lesson::{Answer, Exercise, Failure, Fault, Grade, Judge, Kind, Lesson};
 use crate::text;
@@ -205,10 +207,8 @@ impl<'a> Marker<'a> {
             return None;
         }
         let in_view = |view @ &(paper, part): &View| {
-            let doubt = is_shared(view)
-                .or_else(|| doubt::other_encoding(paper, part, keys))
-                .or_else(|| doubt::shell_call(paper, part, keys, is_attempted))
-                .or_else(|| doubt::unread_line(paper, part, keys, is_attempted))?;
+            let suspect = Suspect { paper, part, exercise, keys, is_attempted };
+            let doubt = is_shared(view).or_else(|| suspect.doubt())?;
             Some(in_file(&paper.name, &doubt))
         };
         views.iter().find_map(in_view).or_else(|| self.better_in_talk(exercise, grade, views))
@@ -220,7 +220,7 @@ impl<'a> Marker<'a> {
         let talk = views.iter().find_map(|(paper, part)| {
             let mut strays = paper.strays_of(*part);
             let stray = strays.find(|s| keys.is_empty() || doubt::mentions(&s.record, keys))?;
-            Some(in_file(&paper.name, &doubt::misread(stray.record.line)))
+            Some(in_file(&paper.name, &misread(stray.record.line)))
         })?;
         readings(exercise, views, |_| true)
             .any(|(answer, _)| self.judge.grade(exercise, &answer).score > grade.score)

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::ops::RangeInclusive;
 
 use super::names::exercise_of;
-use super::stray::{Stray, is_capitalised};
+use super::stray::{Stray, is_capitalised, misread};
 use crate::lesson::Answer;
 use crate::notation::prose::{self, Certainty, Example, Found, Spelling};
 use crate::notation::{Action, Record, lines};
@@ -97,7 +97,12 @@ impl Paper {
                 text!("line {line}: {cause}", "第 {line} 行：{cause}"; cause)
             }
             _ if self.text.trim_ascii().is_empty() => text!("it is empty", "文件是空的"),
-            _ => no_commands(),
+            _ => {
+                let is_plain =
+                    |stray: &&Stray| stray.record.argv[0].iter().all(u8::is_ascii_uppercase);
+                let plain = self.strays().iter().find(is_plain);
+                plain.map_or_else(no_commands, |stray| misread(stray.record.line))
+            }
         })
     }
 

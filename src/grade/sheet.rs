@@ -34,6 +34,8 @@ pub struct Filled {
     pub bytes: Vec<u8>,
     /// How many marks were written.
     pub count: usize,
+    /// The header of their column.
+    pub column: String,
     /// Who was left out, and why.
     pub notes: Vec<Text>,
 }
@@ -139,7 +141,8 @@ impl Sheet {
                 one_line(&format!("{}, {}", cell(&self.rows[*at], 0), cell(&self.rows[*at], 1)));
             text!("no submission from {who}", "没有收到作业：{who}")
         }));
-        Filled { bytes: self.into_bytes(), count, notes }
+        let column = one_line(&cell(&self.rows[self.header], self.grade_column));
+        Filled { bytes: self.into_bytes(), count, column, notes }
     }
 
     /// Returns a note if the cell held another mark.

@@ -3,6 +3,8 @@
 use redlab_engine::commands::is_redis_command;
 
 use crate::notation::{Action, Record, parse_lines};
+use crate::text;
+use crate::text::Text;
 
 /// Of a label that does not end in a colon, such as `Task 1.`
 const MAX_LABEL_LETTERS: usize = 8;
@@ -83,4 +85,11 @@ fn is_label(lead: &[u8]) -> bool {
 
 fn letters(text: &[u8]) -> usize {
     String::from_utf8_lossy(text).chars().filter(|c| c.is_alphabetic()).count()
+}
+
+pub(super) fn misread(line: usize) -> Text {
+    text!(
+        "line {line} looks like an answer, but does not stand alone as a command, so it may have been misread",
+        "第 {line} 行像是答案，但没有写成一条独立的命令，因此可能没有被正确识别"
+    )
 }

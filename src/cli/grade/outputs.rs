@@ -20,7 +20,7 @@ pub fn read_sheet(path: &Path, rubric: &Rubric, args: &Args) -> Result<Sheet, Te
 /// Writes `NAME-graded.csv` beside the sheet. An earlier copy may hold marks that were added by
 /// hand, so it is kept, and this one gets a number.
 pub fn write_sheet(path: &Path, filled: Filled, console: &mut Console) -> Result<(), Text> {
-    let Filled { bytes, count, notes } = filled;
+    let Filled { bytes, count, column, notes } = filled;
     let place = path.display().to_string();
     notes.iter().for_each(|note| console.complain(&place, note));
     if count == 0 {
@@ -38,7 +38,10 @@ pub fn write_sheet(path: &Path, filled: Filled, console: &mut Console) -> Result
     let copy = names.map(|name| path.with_file_name(name)).find(is_free).expect("numbers go on");
     files::write(&copy, &bytes)?;
     let copy = copy.display();
-    console.note(&text!("Marks written to {copy}: {count}", "已把 {count} 个成绩写入 {copy}"));
+    console.note(&text!(
+        "Marks written to {copy}: {count}, in the column \"{column}\"",
+        "已把 {count} 个成绩写入 {copy} 的“{column}”列"
+    ));
     Ok(())
 }
 

@@ -75,11 +75,30 @@ fn marks_that_a_misreading_may_have_cost_are_not_taken() {
         (second("then setbit visits:42 0 1"), misread),
         (second("for d in 0; do redis-cli setbit visits:42 $d 1; done"), shell),
         (second("redis-cli --eval day.lua visits:42 , 0"), shell),
+        (second("echo \"SETBIT visits:42 0 1\" | redis-cli"), shell),
+        (second("SETBIT visits:42 0 1\u{200b}"), "?line 2 holds an invisible"),
+        (second("SETBIT visits:42 0 1\x1b[0K"), "?line 2 holds an invisible"),
+        (format!("```sql\n{RIGHT}```"), misread),
         (second(":eval day.lua visits:42 , 0"), shell),
         (RIGHT.replace("ZINCRBY", "4 ZINCRBY"), "?line 7 looks like an answer"),
         (RIGHT.replace("INCRBY page:views 5", "5 INCR page:views"), "=10"),
         (format!("{SEVEN}\nI never use `DEL lock:order` here."), "=7"),
         (format!("3. Set lock:order for 30 seconds.\n```\n{SEVEN}\n```"), "=7"),
+    ]);
+}
+
+#[test]
+fn an_answer_that_may_be_elsewhere_gets_no_silent_zero() {
+    let first = |line: &str| RIGHT.replace("INCRBY page:views 5", line);
+    let elsewhere = "?no command answers views, but the picture or source code on line 1";
+    assert_marks(&[
+        (first("![views](shot.png)"), elsewhere),
+        (first("String key = \"page:views\";"), elsewhere),
+        (first("K=page:views\n$R INCRBY $K 5"), elsewhere),
+        (format!("# exercise: views\n# exercise: lock\n{RIGHT}"), "?nothing stands under"),
+        (format!("![proof](shot.png)\n{SEVEN}"), "=7"),
+        (first("1) \"page:views\""), "=8"),
+        (first("# exercise: views\n# exercise: lock"), "=8"),
     ]);
 }
 
