@@ -11,8 +11,8 @@ use super::server::{Cause, Effect, Server};
 use crate::lab::START;
 
 /// A program that reads the clock keeps deadlines of its own, which the search cannot see. A stall
-/// of 30 days is taken to pass them all.
-const LONG_STALL: i64 = 30 * 24 * 3_600_000;
+/// of 30 days is taken to pass them all, but where a minute is enough, it makes the better example.
+const LONG_STALLS: [i64; 2] = [60_000, 30 * 24 * 3_600_000];
 
 /// One state of the whole system.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -146,7 +146,9 @@ impl Model {
             reach(stalled);
         }
         if self.places.is_clock_read {
-            reach(self.pass_time(stalled, self.now(&stalled) + LONG_STALL));
+            for length in LONG_STALLS {
+                reach(self.pass_time(stalled, self.now(&stalled) + length));
+            }
         }
     }
 
