@@ -83,6 +83,8 @@ impl<T> Roster<T> {
 fn plain_students<T>(inputs: &[Input<T>], exercises: &[&str], are_siblings: bool) -> Vec<bool> {
     let mut alike = HashMap::<_, usize>::new();
     inputs.iter().for_each(|input| *alike.entry(input.stems()).or_default() += 1);
+    let are_all_folders =
+        inputs.len() > 1 && inputs.iter().all(|input| input.kind == InputKind::Folder);
     let is_student = |input: &Input<T>| {
         // `ann/ bo/`, each with its `homework.txt`, are two students and not two classes.
         let is_one_of_a_kind = input.stems().is_some_and(|stems| {
@@ -93,7 +95,8 @@ fn plain_students<T>(inputs: &[Input<T>], exercises: &[&str], are_siblings: bool
         input.is_lone_file()
             || input.stamp().is_some()
             || input.answers_by_file(0, exercises)
-            || is_one_of_a_kind && !input.has_stamps()
+            || (is_one_of_a_kind || are_siblings && are_all_folders && input.entries.len() == 1)
+                && !input.has_stamps()
     };
     let verdicts: Vec<_> = inputs.iter().map(is_student).collect();
     let is_among_students =

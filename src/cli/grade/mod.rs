@@ -13,7 +13,7 @@ use std::time::Duration;
 
 use super::console::Console;
 use super::{Status, files, lesson_file};
-use crate::grade::{Marker, Report, Roster, Row, Rubric, export, feedback, summary};
+use crate::grade::{Marker, Report, Roster, Row, Rubric, Student, export, feedback, summary};
 use crate::lesson::Lesson;
 use crate::notation::Canvas;
 use crate::text;
@@ -154,11 +154,11 @@ fn roster(args: &Args, lesson: &Lesson, console: &mut Console) -> Result<Roster<
     let roster = Roster::of_class(inputs, &exercises, are_siblings);
     match &roster.students[..] {
         [] => return Err(text!("there is no file to grade", "没有找到可以评分的文件")),
-        [only] if only.files.len() > 1 && !roster.is_single => {
-            let (id, count) = (&only.id, only.files.len());
+        [only] if !roster.is_single && may_be_a_class(only) => {
+            let id = &only.id;
             console.note(&text!(
-                "All {count} files were taken as the work of {id}. If they are a class, give the folder that holds them.",
-                "全部 {count} 个文件都被当作 {id} 一个人的作业。如果它们是一个班的作业，请给出直接存放它们的文件夹。"
+                "Everything was taken as the work of {id}. If it is a class, give the folder or zip that holds each student's work.",
+                "所有文件都被当作 {id} 一个人的作业。如果这是一个班的作业，请给出直接存放各人作业的文件夹或 zip。"
             ));
         }
         _ => {}
@@ -171,6 +171,11 @@ fn roster(args: &Args, lesson: &Lesson, console: &mut Console) -> Result<Roster<
         ));
     }
     Ok(roster)
+}
+
+fn may_be_a_class(student: &Student<Source>) -> bool {
+    let is_zip = |(name, _): &(String, Source)| files::has_extension(name.as_ref(), "zip");
+    student.files.len() > 1 || student.files.iter().any(is_zip)
 }
 
 fn print(args: &Args, report: &Report, is_single: bool, console: &mut Console) {

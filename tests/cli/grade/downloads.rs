@@ -104,10 +104,19 @@ fn a_folder_among_students_is_a_student() {
     let marks = |args: &[&str]| marks(&desk, &[&["first-homework"], args].concat());
     assert_eq!(marks(&["class/ann.txt", "class/bo.txt", "class/cy"]), marks(&["class"]));
     assert_eq!(marks(&["class/ann.txt", "class/cy"]), ["a=2", "ann=10", "b=7"]);
+    desk.write("own/gu/a.txt", RIGHT).write("own/hu/b.txt", SEVEN);
+    assert_eq!(marks(&["own/gu", "own/hu"]), ["gu=10", "hu=7"]);
     for name in ["di", "ed", "flo"] {
         desk.write(&format!("{name}/part1.txt"), SEVEN).write(&format!("{name}/part2.txt"), "PING");
     }
     assert_eq!(marks(&["di", "ed", "flo"]), ["di=7", "ed=7", "flo=7"]);
+}
+
+#[test]
+fn a_class_that_is_taken_for_one_student_is_pointed_out() {
+    let desk = Desk::new();
+    desk.write("saved/all.zip", zip(&[("ann.txt", TEN), ("bo.txt", b"PING")]));
+    desk.redlab(&["grade", "first-homework", "saved"], "").says("taken as the work of all");
 }
 
 #[test]
