@@ -152,13 +152,24 @@ pub(crate) struct Keyword {
 }
 
 impl Keyword {
-    #[inline]
+    #[inline(always)]
     pub fn new(word: &[u8]) -> Self {
         let word = if word.len() <= 24 { word } else { &[] };
         let mut letters: [u8; 24] = padded(word);
-        letters.make_ascii_uppercase();
+        for eight in letters.as_chunks_mut().0 {
+            *eight = upper_case(u64::from_ne_bytes(*eight)).to_ne_bytes();
+        }
         Keyword { letters, len: word.len() }
     }
+}
+
+/// Eight letters at a time, without leaving the registers.
+#[inline]
+fn upper_case(eight: u64) -> u64 {
+    const EACH: u64 = 0x0101_0101_0101_0101;
+    let at_least = |letter: u8| (eight & (0x7f * EACH)) + u64::from(0x80 - letter) * EACH;
+    let is_lower = at_least(b'a') & !at_least(b'z' + 1) & !eight & (0x80 * EACH);
+    eight ^ (is_lower >> 2)
 }
 
 impl Hash for Keyword {

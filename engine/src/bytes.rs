@@ -30,7 +30,7 @@ enum Storage {
 impl Bytes {
     pub const EMPTY: Bytes = Bytes(Storage::Inline(0, [0; INLINE]));
 
-    #[inline]
+    #[inline(always)]
     pub fn new(bytes: &[u8]) -> Self {
         if bytes.len() > INLINE {
             return Self::on_heap(bytes);
@@ -44,6 +44,14 @@ impl Bytes {
 
     pub(crate) fn buffer(bytes: Vec<u8>) -> Self {
         Bytes(Storage::Buffer(Rc::new(bytes)))
+    }
+
+    /// An empty vector with this string's memory, if nobody shares that.
+    pub(crate) fn into_room(self) -> Vec<u8> {
+        let Storage::Buffer(buffer) = self.0 else { return Vec::new() };
+        let mut room = Rc::try_unwrap(buffer).unwrap_or_default();
+        room.clear();
+        room
     }
 
     pub(crate) fn is_inline(&self) -> bool {

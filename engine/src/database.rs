@@ -3,7 +3,6 @@
 //! A key goes the moment that the clock reaches its deadline, so no reader checks for expiry.
 
 use crate::bytes::Bytes;
-use crate::deadlines::Deadlines;
 use crate::error::{Error, Result};
 use crate::table::Table;
 use crate::value::{Hash, Stored, Typed, Value};
@@ -13,19 +12,14 @@ pub(crate) const DATABASES: usize = 16;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Database {
     keys: Table<Value>,
-    deadlines: Deadlines,
     /// For each hash with expiring fields, the earliest of them.
-    field_deadlines: Deadlines,
+    field_deadlines: Table<()>,
     value_weight: usize,
 }
 
 impl Database {
-    const EMPTY: &Database = &Database {
-        keys: Table::new(),
-        deadlines: Deadlines::new(),
-        field_deadlines: Deadlines::new(),
-        value_weight: 0,
-    };
+    const EMPTY: &Database =
+        &Database { keys: Table::new(), field_deadlines: Table::new(), value_weight: 0 };
 
     pub fn len(&self) -> usize {
         self.keys.len()
@@ -37,7 +31,7 @@ impl Database {
 
     /// How many keys have a deadline.
     pub fn expiring(&self) -> usize {
-        self.deadlines.len()
+        self.keys.expiring()
     }
 
     pub fn entries(&self) -> &[(Bytes, Value)] {
@@ -55,18 +49,19 @@ impl Database {
 
     /// When the key expires, in Unix milliseconds.
     pub fn deadline(&self, key: &Bytes) -> Option<i64> {
-        self.deadlines.get(key)
+        self.keys.deadline(key)
     }
 
     pub(crate) fn scan(&self, cursor: u64, count: usize) -> (u64, &[(Bytes, Value)]) {
         self.keys.scan(cursor, count)
     }
 
-    /// Puts a value in place of whatever the key held. Its deadline stays.
-    pub(crate) fn insert(&mut self, key: &Bytes, value: Value) {
+    /// Puts a value and a deadline in place of whatever the key had.
+    #[inline]
+    pub(crate) fn insert(&mut self, key: &Bytes, value: Value, deadline: Option<i64>) {
         self.value_weight += value.stored().weight();
-        self.field_deadlines.set(key, next_field_deadline(&value));
-        if let Some(old) = self.keys.insert(key, value) {
+        self.note_field_deadline(key, next_field_deadline(&value));
+        if let Some(old) = self.keys.insert_until(key, value, deadline) {
             self.value_weight -= old.stored().weight();
         }
     }
@@ -83,25 +78,34 @@ impl Database {
         self.value_weight -= typed.weight();
         let result = edit(typed);
         self.value_weight += typed.weight();
-        self.field_deadlines.set(key, next_field_deadline(value));
+        let next = next_field_deadline(value);
+        self.note_field_deadline(key, next);
         result.map(Some)
     }
 
     pub(crate) fn remove(&mut self, key: &Bytes) -> Option<Value> {
         let value = self.keys.swap_remove(key)?;
         self.value_weight -= value.stored().weight();
-        self.deadlines.set(key, None);
-        self.field_deadlines.set(key, None);
+        self.note_field_deadline(key, None);
         Some(value)
     }
 
     pub(crate) fn set_deadline(&mut self, key: &Bytes, deadline: Option<i64>) -> Option<i64> {
-        self.deadlines.set(key, deadline)
+        self.keys.set_deadline(key, deadline)
+    }
+
+    #[inline]
+    fn note_field_deadline(&mut self, key: &Bytes, next: Option<i64>) {
+        if next.is_some() {
+            self.field_deadlines.insert_until(key, (), next);
+        } else if !self.field_deadlines.is_empty() {
+            self.field_deadlines.swap_remove(key);
+        }
     }
 
     /// Removes the next key, or fields of a hash, whose time has come. Returns the key's name.
     pub(crate) fn expire_one(&mut self, now: i64) -> Option<Bytes> {
-        if let Some(key) = self.deadlines.due(now) {
+        if let Some(key) = self.keys.due(now) {
             self.remove(&key);
             return Some(key);
         }
@@ -117,11 +121,11 @@ impl Database {
     }
 
     fn next_deadline(&self) -> Option<i64> {
-        self.deadlines.next().into_iter().chain(self.field_deadlines.next()).min()
+        self.keys.next_deadline().into_iter().chain(self.field_deadlines.next_deadline()).min()
     }
 
     fn weight(&self) -> usize {
-        self.keys.weight() + self.deadlines.weight() + self.value_weight
+        self.keys.weight() + self.value_weight
     }
 }
 

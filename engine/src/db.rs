@@ -108,7 +108,7 @@ impl Db<'_> {
         let mut value = T::default();
         let Edit { changed, result } = edit(&mut value)?;
         if changed && !value.is_spent() {
-            self.database().insert(key, value.into_value());
+            self.database().insert(key, value.into_value(), None);
             self.touch(key);
         }
         Ok(result)
@@ -116,8 +116,11 @@ impl Db<'_> {
 
     /// Replaces whatever the key held, and its deadline.
     pub fn set(&mut self, key: &Bytes, value: Value, deadline: Option<i64>) {
-        self.database().insert(key, value);
-        self.schedule(key, deadline);
+        if self.is_to_come(deadline) {
+            self.database().insert(key, value, deadline);
+        } else {
+            self.database().remove(key);
+        }
         self.touch(key);
     }
 
@@ -141,19 +144,17 @@ impl Db<'_> {
 
     /// Sets or clears the deadline of a key that exists. One that has passed removes the key.
     pub fn set_deadline(&mut self, key: &Bytes, deadline: Option<i64>) {
-        let stays = self.schedule(key, deadline);
-        self.record(key, stays, false);
-    }
-
-    /// Returns whether the key is still there.
-    fn schedule(&mut self, key: &Bytes, deadline: Option<i64>) -> bool {
-        let stays = deadline.is_none_or(|time| time > self.now);
+        let stays = self.is_to_come(deadline);
         if stays {
             self.database().set_deadline(key, deadline);
         } else {
             self.database().remove(key);
         }
-        stays
+        self.record(key, stays, false);
+    }
+
+    fn is_to_come(&self, deadline: Option<i64>) -> bool {
+        deadline.is_none_or(|time| time > self.now)
     }
 
     /// Fails unless the data can grow by this many bytes.

@@ -1,61 +1,88 @@
-//! When each name expires, and which is next.
+//! When the entries of a table expire, by position, and which is next.
+//!
+//! Each level holds the earliest of every 16 times on the level below. That costs 9 bytes an entry,
+//! where a sorted index would need a copy of each key.
 
-use std::collections::BTreeSet;
-
-use crate::bytes::Bytes;
-use crate::table::Table;
+const GROUP: usize = 16;
+const NEVER: u64 = u64::MAX;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Deadlines {
-    by_name: Table<i64>,
-    by_time: BTreeSet<(i64, Bytes)>,
+    /// The first has a time for each position, and the last is one group. Missing times are `NEVER`.
+    levels: Vec<Vec<u64>>,
+    len: usize,
+}
+
+fn decode(time: u64) -> Option<i64> {
+    (time != NEVER).then_some(time.cast_signed())
+}
+
+fn group(level: &[u64], nth: usize) -> &[u64] {
+    &level[nth * GROUP..level.len().min((nth + 1) * GROUP)]
+}
+
+fn earliest(times: &[u64]) -> u64 {
+    times.iter().copied().fold(NEVER, u64::min)
 }
 
 impl Deadlines {
-    pub const fn new() -> Self {
-        Deadlines { by_name: Table::new(), by_time: BTreeSet::new() }
-    }
-
+    /// How many entries have a deadline.
     pub fn len(&self) -> usize {
-        self.by_name.len()
+        self.len
     }
 
-    pub fn get(&self, name: &Bytes) -> Option<i64> {
-        self.by_name.get(name).copied()
+    #[inline]
+    pub fn get(&self, at: usize) -> Option<i64> {
+        decode(*self.levels.first()?.get(at)?)
     }
 
     /// Sets or removes a deadline, and returns the old one.
-    #[inline]
-    pub fn set(&mut self, name: &Bytes, deadline: Option<i64>) -> Option<i64> {
-        // Most writes find no deadline and leave none.
-        if deadline.is_none() && self.by_name.is_empty() {
-            return None;
+    pub fn set(&mut self, mut at: usize, deadline: Option<i64>) -> Option<i64> {
+        let old = self.get(at);
+        if old == deadline {
+            return old;
         }
-        self.change(name, deadline)
-    }
-
-    fn change(&mut self, name: &Bytes, deadline: Option<i64>) -> Option<i64> {
-        let old = match deadline {
-            Some(time) => self.by_name.insert(name, time),
-            None => self.by_name.swap_remove(name),
-        };
-        if old != deadline {
-            old.map(|time| self.by_time.remove(&(time, name.clone())));
-            deadline.map(|time| self.by_time.insert((time, name.clone())));
+        self.len = self.len + usize::from(deadline.is_some()) - usize::from(old.is_some());
+        self.cover(at + 1);
+        let mut time = deadline.map_or(NEVER, |time| time.max(0).cast_unsigned());
+        for level in &mut self.levels {
+            if std::mem::replace(&mut level[at], time) == time {
+                break;
+            }
+            at /= GROUP;
+            time = earliest(group(level, at));
         }
         old
     }
 
-    pub fn next(&self) -> Option<i64> {
-        self.by_time.first().map(|(time, _)| *time)
+    fn cover(&mut self, mut len: usize) {
+        for height in 0.. {
+            if height == self.levels.len() {
+                let below = self.levels.last().map_or(NEVER, |level| earliest(level));
+                self.levels.push(vec![below]);
+            }
+            let level = &mut self.levels[height];
+            level.resize(len.max(level.len()), NEVER);
+            if level.len() <= GROUP {
+                return;
+            }
+            len = level.len().div_ceil(GROUP);
+        }
     }
 
-    /// The first name whose time has come.
-    pub fn due(&self, now: i64) -> Option<Bytes> {
-        self.by_time.first().filter(|(time, _)| *time <= now).map(|(_, name)| name.clone())
+    pub fn next(&self) -> Option<i64> {
+        decode(earliest(self.levels.last()?))
+    }
+
+    /// The position of an entry whose time has come.
+    pub fn due(&self, now: i64) -> Option<usize> {
+        let time = self.next().filter(|&time| time <= now)?.cast_unsigned();
+        self.levels.iter().rev().try_fold(0, |nth, level| {
+            Some(nth * GROUP + group(level, nth).iter().rposition(|&other| other == time)?)
+        })
     }
 
     pub fn weight(&self) -> usize {
-        2 * self.by_name.weight()
+        self.levels.first().map_or(0, |times| times.len() * 3 / 2 * size_of::<u64>())
     }
 }

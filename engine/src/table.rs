@@ -9,6 +9,7 @@ use std::hash::{Hash, Hasher};
 use hashbrown::HashTable;
 
 use crate::bytes::Bytes;
+use crate::deadlines::Deadlines;
 
 const UNINDEXED: usize = 16;
 
@@ -17,12 +18,14 @@ pub(crate) struct Table<V> {
     entries: Vec<(Bytes, V)>,
     /// Positions in `entries`. Empty while the table is small.
     index: HashTable<u32>,
+    /// There while some entry has one.
+    deadlines: Option<Box<Deadlines>>,
     key_weight: usize,
 }
 
 impl<V> Table<V> {
     pub const fn new() -> Self {
-        Table { entries: Vec::new(), index: HashTable::new(), key_weight: 0 }
+        Table { entries: Vec::new(), index: HashTable::new(), deadlines: None, key_weight: 0 }
     }
 
     pub fn len(&self) -> usize {
@@ -39,7 +42,8 @@ impl<V> Table<V> {
 
     /// The memory that the table and its keys take, with room to grow; not what the values own.
     pub fn weight(&self) -> usize {
-        self.key_weight + self.len() * (size_of::<(Bytes, V)>() * 3 / 2 + 10)
+        let deadlines = self.deadlines.as_ref().map_or(0, |deadlines| deadlines.weight());
+        deadlines + self.key_weight + self.len() * (size_of::<(Bytes, V)>() * 3 / 2 + 10)
     }
 
     #[inline]
@@ -61,20 +65,80 @@ impl<V> Table<V> {
         self.position(key).map(|at| &mut self.entries[at].1)
     }
 
-    /// Returns the value that was replaced. A new key goes last.
+    /// Returns the value that was replaced. A new key goes last; an old one keeps its deadline.
     #[inline]
     pub fn insert(&mut self, key: &Bytes, value: V) -> Option<V> {
-        if let Some(old) = self.get_mut(key) {
-            return Some(std::mem::replace(old, value));
+        self.place(key, value).1
+    }
+
+    /// As `insert`, and gives the key this deadline or none.
+    #[inline]
+    pub fn insert_until(&mut self, key: &Bytes, value: V, deadline: Option<i64>) -> Option<V> {
+        let (at, old) = self.place(key, value);
+        self.set_deadline_at(at, deadline);
+        old
+    }
+
+    #[inline]
+    fn place(&mut self, key: &Bytes, value: V) -> (usize, Option<V>) {
+        if let Some(at) = self.position(key) {
+            return (at, Some(std::mem::replace(&mut self.entries[at].1, value)));
         }
+        let at = self.len();
         self.key_weight += key.weight();
         self.entries.push((key.clone(), value));
-        if self.index.len() < self.index.capacity() && self.index.len() + 1 == self.len() {
-            self.index_entry(self.len() - 1);
-        } else {
+        if self.index.len() < self.index.capacity() && self.index.len() == at {
+            self.index_entry(at);
+        } else if at >= UNINDEXED || !self.index.is_empty() {
             self.reindex();
         }
-        None
+        (at, None)
+    }
+
+    #[inline]
+    pub fn deadline(&self, key: &Bytes) -> Option<i64> {
+        self.deadlines.as_ref()?.get(self.position(key)?)
+    }
+
+    /// Sets or removes the deadline of a key that is there, and returns the old one.
+    pub fn set_deadline(&mut self, key: &Bytes, deadline: Option<i64>) -> Option<i64> {
+        if deadline.is_none() && self.deadlines.is_none() {
+            return None;
+        }
+        self.set_deadline_at(self.position(key)?, deadline)
+    }
+
+    #[inline]
+    fn set_deadline_at(&mut self, at: usize, deadline: Option<i64>) -> Option<i64> {
+        let deadlines = match deadline {
+            Some(_) => self.deadlines.get_or_insert_default(),
+            None => self.deadlines.as_mut()?,
+        };
+        let old = deadlines.set(at, deadline);
+        self.deadlines.take_if(|deadlines| deadlines.len() == 0);
+        old
+    }
+
+    /// How many keys have a deadline.
+    pub fn expiring(&self) -> usize {
+        self.deadlines.as_ref().map_or(0, |deadlines| deadlines.len())
+    }
+
+    #[inline]
+    pub fn next_deadline(&self) -> Option<i64> {
+        self.deadlines.as_ref()?.next()
+    }
+
+    /// A key whose time has come.
+    pub fn due(&self, now: i64) -> Option<Bytes> {
+        Some(self.entries[self.deadlines.as_ref()?.due(now)?].0.clone())
+    }
+
+    /// Follows an entry from one position to another, which may be the same to drop its deadline.
+    fn move_deadline(&mut self, from: usize, to: usize) {
+        let deadline = self.deadlines.as_ref().and_then(|deadlines| deadlines.get(from));
+        self.set_deadline_at(to, deadline);
+        self.set_deadline_at(from, None);
     }
 
     /// Removes a key in constant time, by moving the last entry into its place.
@@ -82,6 +146,7 @@ impl<V> Table<V> {
         let at = self.position(key)?;
         self.unindex(at);
         let (key, value) = self.entries.swap_remove(at);
+        self.move_deadline(self.len(), at);
         let last = self.len() as u32;
         if let Some((moved, _)) = self.entries.get(at)
             && let Some(position) = self.index.find_mut(moved.fingerprint(), |&other| other == last)
@@ -97,6 +162,10 @@ impl<V> Table<V> {
         let at = self.position(key)?;
         self.unindex(at);
         let (key, value) = self.entries.remove(at);
+        if self.deadlines.is_some() {
+            self.set_deadline_at(at, None);
+            (at..self.len()).for_each(|to| self.move_deadline(to + 1, to));
+        }
         for position in self.index.iter_mut() {
             *position -= u32::from(*position as usize > at);
         }
@@ -158,7 +227,7 @@ impl<V> Default for Table<V> {
 /// Order counts, since a client can see it.
 impl<V: PartialEq> PartialEq for Table<V> {
     fn eq(&self, other: &Self) -> bool {
-        self.entries == other.entries
+        self.entries == other.entries && self.deadlines == other.deadlines
     }
 }
 
@@ -166,6 +235,6 @@ impl<V: Eq> Eq for Table<V> {}
 
 impl<V: Hash> Hash for Table<V> {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.entries.hash(hasher);
+        (&self.entries, &self.deadlines).hash(hasher);
     }
 }

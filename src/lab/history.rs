@@ -3,9 +3,12 @@
 //! The log is text in the notation: adding to it is one small copy, and it doubles as the journal
 //! that outlives the shell. A few snapshots keep replays short.
 
+use std::io;
+
 use redlab_engine::State;
 
 use super::roster::Roster;
+use super::shelf::Shelf;
 use super::{Event, Lab};
 use crate::notation::{
     Action, Canvas, ClockSetting, Directive, Parsed, Parser, Record, format_time, lines,
@@ -13,7 +16,9 @@ use crate::notation::{
 use crate::text;
 use crate::text::Text;
 
-const MAX_LOG: usize = 64 << 20;
+const MAX_LOG: usize = 256 << 20;
+/// While a file or a pipe runs, the log goes to the shelf each time that it has grown by this much.
+const SHELVED_AT: usize = 256 << 10;
 const MAX_SNAPSHOTS: usize = 6;
 /// The data that all snapshots together may hold, although most of it is shared.
 pub(super) const MAX_SNAPSHOT_BYTES: usize = 256 << 20;
@@ -23,6 +28,10 @@ const SHORT_REPLAY: usize = 64;
 #[derive(Default)]
 pub(super) struct History {
     log: Vec<u8>,
+    /// What came before `log` and `steps`. Whoever reads those calls [`History::recall`] first.
+    shelves: [Shelf; 2],
+    /// No temporary file could be written, so all stays in memory.
+    has_no_shelf: bool,
     /// How many bytes have been dropped from the front of the log.
     dropped: usize,
     /// Where the part of the log that the journal lacks starts.
@@ -41,6 +50,17 @@ pub(super) struct History {
 struct Step {
     start: u32,
     line: u32,
+}
+
+impl Step {
+    fn to_bytes(self) -> [u8; 8] {
+        (u64::from(self.start) << 32 | u64::from(self.line)).to_ne_bytes()
+    }
+
+    fn from_bytes(bytes: &[u8; 8]) -> Step {
+        let both = u64::from_ne_bytes(*bytes);
+        Step { start: (both >> 32) as u32, line: both as u32 }
+    }
 }
 
 struct Snapshot {
@@ -73,7 +93,7 @@ impl Lab {
     pub fn checkpoint(&mut self) {
         let Some(history) = &mut self.history else { return };
         history.put_time(self.engine.state().now());
-        let at = history.log.len();
+        let at = history.len();
         if let Some((snapshot, history)) = self.snapshot(at).zip(self.history.as_mut()) {
             history.keep(snapshot);
         }
@@ -88,12 +108,12 @@ impl Lab {
 
     /// The present point in the history, for [`Lab::merge_steps`].
     pub fn mark(&self) -> usize {
-        self.history.as_ref().map_or(0, |history| history.dropped + history.log.len())
+        self.history.as_ref().map_or(0, |history| history.dropped + history.len())
     }
 
     /// Makes one step, for `:undo`, of all those since the mark.
     pub fn merge_steps(&mut self, mark: usize) {
-        if let Some(History { steps, dropped, .. }) = &mut self.history {
+        if let Some(History { steps, dropped, .. }) = self.history.as_mut().map(History::recall) {
             steps.truncate(
                 1 + steps.partition_point(|step| *dropped + (step.start as usize) < mark),
             );
@@ -104,7 +124,8 @@ impl Lab {
     ///
     /// `None` once a single step has been too long to keep.
     pub fn journal(&mut self) -> Option<JournalEntry<'_>> {
-        let history = self.history.as_mut().filter(|history| !history.has_gap)?;
+        let history =
+            self.history.as_mut().map(History::recall).filter(|history| !history.has_gap)?;
         history.put_time(self.engine.state().now());
         let from = std::mem::replace(&mut history.journaled, history.log.len());
         Some(JournalEntry { keep: history.dropped + from, text: &history.log[from..] })
@@ -137,7 +158,7 @@ impl Lab {
         let Some(mut history) = self.history.take() else {
             return Err(text!(":undo is not available here", "这里不能使用 :undo"));
         };
-        let undone = history.pop_step();
+        let undone = history.recall().pop_step();
         if undone.is_some() {
             self.unattended(|lab| lab.rebuild(&mut history));
         }
@@ -202,22 +223,55 @@ impl Lab {
 
     #[inline]
     fn begin_step(&mut self, line: usize) -> Option<&mut History> {
-        let History { log, steps, .. } = self.history.as_ref()?;
-        if log.len() + size_of_val(&steps[..]) > MAX_LOG {
+        if self.history.as_ref()?.len() > MAX_LOG {
             self.history.as_mut()?.forget();
             self.checkpoint();
         }
         let history = self.history.as_mut()?;
+        if history.log.len() > SHELVED_AT && !self.is_interactive && !history.has_no_shelf {
+            history.has_no_shelf = history.shelve().is_err();
+        }
         history.put_time(self.engine.state().now());
-        history.steps.push(Step { start: history.log.len() as u32, line: line as u32 });
+        history.steps.push(Step { start: history.len() as u32, line: line as u32 });
         Some(history)
     }
 }
 
 impl History {
     /// The log from its latest `:reset` on, which is all that the present state depends on.
-    pub fn since_reset(&self) -> Option<&[u8]> {
-        self.resets.last().map(|&at| &self.log[at..])
+    pub fn since_reset(&mut self) -> Option<&[u8]> {
+        self.recall().resets.last().copied().map(|at| &self.log[at..])
+    }
+
+    /// The length of the whole log.
+    fn len(&self) -> usize {
+        self.shelves[0].len() + self.log.len()
+    }
+
+    fn shelve(&mut self) -> io::Result<()> {
+        let [log, steps] = &mut self.shelves;
+        log.put(&mut self.log)?;
+        steps.put(
+            &mut self
+                .steps
+                .iter()
+                .copied()
+                .map(Step::to_bytes)
+                .collect::<Vec<_>>()
+                .into_flattened(),
+        )?;
+        self.steps.clear();
+        Ok(())
+    }
+
+    /// Brings the shelved part back into memory. If it cannot be read, the history is lost.
+    fn recall(&mut self) -> &mut Self {
+        let ([log, steps], mut bytes) = (&mut self.shelves, Vec::new());
+        match log.take(&mut self.log).and_then(|()| steps.take(&mut bytes)) {
+            Ok(()) => _ = self.steps.splice(..0, bytes.as_chunks().0.iter().map(Step::from_bytes)),
+            Err(_) => self.forget(),
+        }
+        self
     }
 
     /// Writes down the time that has passed since the latest step.
@@ -229,7 +283,7 @@ impl History {
     }
 
     fn put_reset(&mut self, time: i64) {
-        self.resets.push(self.log.len());
+        self.resets.push(self.len());
         self.log.put(format!(":reset {}\n", format_time(time)).as_bytes());
     }
 
@@ -245,8 +299,9 @@ impl History {
     }
 
     fn forget(&mut self) {
-        self.dropped += self.log.len();
-        self.has_gap |= std::mem::take(&mut self.journaled) < self.log.len();
+        self.dropped += self.len();
+        self.has_gap |= std::mem::take(&mut self.journaled) < self.len();
+        self.shelves = Default::default();
         self.log.clear();
         self.steps.clear();
         self.snapshots.clear();

@@ -1,6 +1,6 @@
 //! An engine with named clients and a clock, which runs records of the notation.
 //!
-//! A lab reports [`Event`]s and never prints. It touches no file, and reads a clock only for its
+//! A lab reports [`Event`]s and never prints. It opens no named file, and reads a clock only for its
 //! [`backstop`]: the host passes the time in, and gets back the directives that need more as
 //! [`Request`]s.
 //!
@@ -17,6 +17,7 @@ mod event;
 mod examiner;
 mod history;
 mod roster;
+mod shelf;
 #[cfg(test)]
 mod tests;
 mod transcript;

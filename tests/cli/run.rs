@@ -207,3 +207,14 @@ fn the_deepest_scripts_do_not_depend_on_the_main_threads_stack() {
     let output = shell.arg(desk.path("deep.redis")).output().unwrap();
     assert!(output.status.success(), "{output:?}");
 }
+
+#[test]
+fn a_long_pipe_can_still_be_undone_and_saved() {
+    let desk = Desk::new();
+    let counting = "INCR a:counter:with:a:long:name\n".repeat(20_000);
+    let input = format!(
+        "{counting}:undo\n{counting}:save all.redis\n:undo\nGET a:counter:with:a:long:name"
+    );
+    assert!(desk.redlab(&["--raw"], input).exits(0).ends_with("\n39998\n"));
+    assert!(desk.redlab(&["run", "--raw", "all.redis"], "").exits(0).ends_with("\n39999\n"));
+}

@@ -14,8 +14,29 @@ const DECIMALS: u32 = 17;
 
 /// Reads what C's `strtold` reads, refusing NaN and anything too large or too small to hold.
 pub(crate) fn parse_long_double(text: &[u8]) -> Option<LongDouble> {
+    if let Some(number) = parse_short_decimal(text) {
+        return Some(number);
+    }
     let number: LongDouble = (text.len() < MAX_TEXT).then(|| parse_float(text))??;
     (number.is_finite_non_zero() || is_zero_or_infinity(text)).then_some(number)
+}
+
+/// The usual case, such as `-12.5`, by one exact division. The library's way is far slower.
+fn parse_short_decimal(text: &[u8]) -> Option<LongDouble> {
+    let unsigned = text.strip_prefix(b"-").unwrap_or(text);
+    let point = unsigned.iter().position(|&byte| byte == b'.').unwrap_or(unsigned.len());
+    let (whole, fraction) = (&unsigned[..point], unsigned.get(point + 1..).unwrap_or_default());
+    if whole.len() + fraction.len() > 38 || fraction.len() > 26 {
+        return None;
+    }
+    let push = |number: u128, &byte| Some(10 * number + u128::from(char::from(byte).to_digit(10)?));
+    let digits = whole.iter().chain(fraction).try_fold(0, push).filter(|&digits| digits > 0)?;
+    // 10^n is 5^n * 2^n. The quotient has at least 67 bits, and its last stands for any remainder.
+    let (shift, decimals) = (digits.leading_zeros(), fraction.len() as u32);
+    let (dividend, divisor) = (digits << shift, 5_u128.pow(decimals));
+    let quotient = (dividend / divisor) | u128::from(dividend % divisor != 0);
+    let magnitude = LongDouble::from_u128(quotient).value.scalbn(-((shift + decimals) as i32));
+    Some(if unsigned.len() < text.len() { -magnitude } else { magnitude })
 }
 
 /// Writes a finite number with 17 decimals, less the zeros at their end.

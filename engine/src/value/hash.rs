@@ -4,7 +4,6 @@ use std::rc::Rc;
 
 use super::{Kind, Stored, Typed, Value};
 use crate::bytes::Bytes;
-use crate::deadlines::Deadlines;
 use crate::table::Table;
 
 pub(super) const LISTPACK_FIELDS: usize = 512;
@@ -13,8 +12,8 @@ pub(super) const LISTPACK_BYTES: usize = 64;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Hash {
     fields: Table<Bytes>,
-    /// There from the first time that a field is asked to expire.
-    deadlines: Option<Box<Deadlines>>,
+    /// A field has been asked to expire, which OBJECT ENCODING shows even if none was then set.
+    has_room_for_deadlines: bool,
     /// It has outgrown a listpack, which Redis never goes back to.
     is_table: bool,
     value_weight: usize,
@@ -32,7 +31,7 @@ impl Hash {
 
     /// When the field expires, in Unix milliseconds.
     pub fn deadline(&self, field: &Bytes) -> Option<i64> {
-        self.deadlines.as_ref()?.get(field)
+        self.fields.deadline(field)
     }
 
     /// Sets a field and leaves its deadline. Returns whether the field is new.
@@ -56,35 +55,35 @@ impl Hash {
             false => self.fields.shift_remove(field)?,
         };
         self.value_weight -= value.weight();
-        self.persist(field);
         Some(value)
     }
 
-    /// Makes room for deadlines, which OBJECT ENCODING shows even if none is then set.
-    pub(crate) fn expect_deadlines(&mut self) -> &mut Deadlines {
-        self.deadlines.get_or_insert_default()
+    pub(crate) fn expect_deadlines(&mut self) {
+        self.has_room_for_deadlines = true;
     }
 
     /// Sets the deadline of a field that exists. One that has passed removes the field.
     pub(crate) fn set_deadline(&mut self, field: &Bytes, deadline: i64, now: i64) {
-        self.expect_deadlines().set(field, Some(deadline));
+        self.expect_deadlines();
         if deadline <= now {
             self.remove(field);
+        } else {
+            self.fields.set_deadline(field, Some(deadline));
         }
     }
 
     /// Returns whether the field had a deadline.
     pub(crate) fn persist(&mut self, field: &Bytes) -> bool {
-        self.deadlines.as_mut().is_some_and(|deadlines| deadlines.set(field, None).is_some())
+        self.fields.set_deadline(field, None).is_some()
     }
 
     /// When the next field expires.
     pub fn next_deadline(&self) -> Option<i64> {
-        self.deadlines.as_ref()?.next()
+        self.fields.next_deadline()
     }
 
     pub(crate) fn remove_expired(&mut self, now: i64) {
-        while let Some(field) = self.deadlines.as_ref().and_then(|deadlines| deadlines.due(now)) {
+        while let Some(field) = self.fields.due(now) {
             self.remove(&field);
         }
     }
@@ -101,16 +100,15 @@ impl Stored for Hash {
     }
 
     fn encoding(&self, _: &Bytes) -> &'static str {
-        match (self.is_table, &self.deadlines) {
+        match (self.is_table, self.has_room_for_deadlines) {
             (true, _) => "hashtable",
-            (false, Some(_)) => "listpackex",
-            (false, None) => "listpack",
+            (false, true) => "listpackex",
+            (false, false) => "listpack",
         }
     }
 
     fn weight(&self) -> usize {
-        let deadlines = self.deadlines.as_ref().map_or(0, |deadlines| deadlines.weight());
-        size_of::<Hash>() + self.fields.weight() + self.value_weight + deadlines
+        size_of::<Hash>() + self.fields.weight() + self.value_weight
     }
 
     fn is_spent(&self) -> bool {

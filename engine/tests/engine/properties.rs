@@ -131,3 +131,34 @@ proptest! {
         prop_assert_eq!(session.run("ZRANGE z 0 -1"), Reply::list(sorted.iter().map(|(_, member)| &**member)));
     }
 }
+
+proptest! {
+    #![proptest_config(seeded(6))]
+
+    /// Removing an entry moves another, which must take its deadline along.
+    #[test]
+    fn keys_and_fields_expire_when_a_plain_map_says(
+        edits in prop::collection::vec((0..700_i64, 0..4, 1..400_i64), 4000),
+        fields in select(&[100, 700]),
+    ) {
+        let (mut session, mut ends) = (Session::new(), std::collections::BTreeMap::new());
+        for (nth, (name, action, ms)) in edits.into_iter().enumerate() {
+            let (name, now) = (name % fields, session.engine.state().now());
+            let (lines, end) = match action {
+                0 => ([format!("DEL {name}"), format!("HDEL h {name}")], now),
+                1 => ([format!("SET {name} v"), format!("HSET h {name} v")], i64::MAX),
+                _ => ([format!("SET {name} v PX {ms}"), format!("HSETEX h PX {ms} FIELDS 1 {name} v")], now + ms),
+            };
+            lines.iter().for_each(|line| drop(session.run(line)));
+            ends.insert(name.to_string(), end);
+            if nth % 100 == 99 {
+                session.engine.advance_to(now + ms / 4);
+                ends.retain(|_, end| *end > now + ms / 4);
+                for listing in ["KEYS [0-9]*", "HKEYS h"] {
+                    let names: BTreeSet<_> = items(session.run(listing)).into_iter().map(text).collect();
+                    prop_assert!(names.iter().eq(ends.keys()), "{listing}");
+                }
+            }
+        }
+    }
+}

@@ -2,6 +2,7 @@
 
 use crate::args::Args;
 use crate::bytes::Bytes;
+use crate::commands::string::length;
 use crate::context::{Context, Outcome};
 use crate::error::{Error, Result};
 use crate::value::Value;
@@ -33,15 +34,21 @@ pub(super) fn bitop(cx: &mut Context, args: &mut Args) -> Outcome {
         "ONE" => exactly_one,
         _ => return Err(Error::SYNTAX),
     };
-    let read = |key| Ok(cx.db.get::<Bytes>(key)?.map_or(&[][..], |value| value));
-    let sources = keys.iter().map(read).collect::<Result<Vec<_>>>()?;
-    let len = sources.iter().map(|source| source.len()).max().unwrap_or(0);
+    let len =
+        keys.iter().try_fold(0, |longest, key| length(cx, key).map(|len| len.max(longest)))?;
+    let reused = if keys.contains(destination) { 0 } else { length(cx, destination).unwrap_or(0) };
+    cx.db.reserve(len.saturating_sub(reused))?;
+    // Fresh memory costs more than the work does, so an earlier result's is used again.
+    let old = (len == 0 || reused > 0).then(|| cx.db.remove(destination)).flatten();
     if len == 0 {
-        cx.db.remove(destination);
         return Ok(len.into());
     }
-    cx.db.reserve(len)?;
-    let mut result = Vec::with_capacity(len);
+    let mut result = if let Some(Value::String(old)) = old { old.into_room() } else { Vec::new() };
+    result.shrink_to(len);
+    result.reserve_exact(len);
+
+    let read = |key| Ok(cx.db.get::<Bytes>(key)?.map_or(&[][..], |value| value));
+    let sources = keys.iter().map(read).collect::<Result<Vec<_>>>()?;
     for at in (0..len).step_by(BLOCK) {
         result.extend_from_slice(&combine(&sources, at)[..BLOCK.min(len - at)]);
     }
