@@ -133,8 +133,8 @@ fn past_the_limit_of_the_log_recent_steps_can_be_undone_but_not_saved() {
     let mut lab = Lab::new().with_history();
     let mut record = Record::command(1, vec!["INCR".into(), "n".into()]);
     record.source = format!("INCR{}n", " ".repeat(1 << 20)).into_bytes();
-    (0..66).for_each(|_| _ = lab.run(&record, &mut |_| {}));
-    assert!(lab.examine(&parse(b":undo\nGET n => \"65\"")).is_empty());
+    (0..258).for_each(|_| _ = lab.run(&record, &mut |_| {}));
+    assert!(lab.examine(&parse(b":undo\nGET n => \"257\"")).is_empty());
     assert!(lab.transcript().is_err());
     play(&mut lab, ":reset");
     assert!(lab.transcript().is_ok());
