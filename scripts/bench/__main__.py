@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from scripts.bench import grading, piped, races, served
+from scripts.bench import grading, piped, races, served, typed
 from scripts.bench.stage import Row, Stage
 from scripts.real_redis import ROOT
 
@@ -16,6 +16,8 @@ PARTS: dict[str, Callable[[Stage], Iterator[Row]]] = {
     "start": piped.start,
     "families": piped.families,
     "memory": piped.memory,
+    "shell": typed.shell,
+    "scan": served.scan,
     "races": races.races,
     "grade": grading.grading,
     "serve": served.benchmark,

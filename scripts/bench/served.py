@@ -8,7 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from scripts import real_redis
-from scripts.bench.stage import Row, Stage
+from scripts.bench import workloads
+from scripts.bench.stage import Row, Stage, milliseconds
 
 TESTS = (
     "ping_inline ping_mbulk set get incr lpush rpush lpop rpop sadd hset spop zadd zpopmin "
@@ -27,6 +28,20 @@ def benchmark(stage: Stage) -> Iterator[Row]:
                 measure = partial(microseconds, stage, test, pipeline, nth)
                 work = f"redis-benchmark {test}, -P {pipeline}"
                 yield stage.compare(work, unit, partial(measure, stage.binary), measure)
+
+
+def scan(stage: Stage) -> Iterator[Row]:
+    """A scan needs a client that follows its cursors, so it goes through the server."""
+
+    def whole(keys: Path, program: Path) -> float:
+        with stage.serving(program) as server:
+            milliseconds(server.cli("--pipe"), keys)
+            return milliseconds(server.cli("--scan", "--count", "1000"))
+
+    for size in stage.sizes:
+        _, keys = stage.write("keys", workloads.small_strings(size, stage.dice))
+        measure = partial(whole, keys)
+        yield stage.compare(f"a full SCAN, {size:,}", "ms", partial(measure, stage.binary), measure)
 
 
 def microseconds(stage: Stage, test: str, pipeline: int, nth: int, program: Path) -> float:

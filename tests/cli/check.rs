@@ -286,10 +286,8 @@ fn fences_share_their_data_unless_the_document_says_otherwise() {
 
 #[test]
 fn the_manual_holds() {
-    let paths = ["README.md", "docs"].map(project).into_iter().filter(|path| path.exists());
-    let paths: Vec<_> = paths.map(|path| path.display().to_string()).collect();
-    let args: Vec<_> = ["check"].into_iter().chain(paths.iter().map(String::as_str)).collect();
-    let outcome = redlab(&args, "");
+    let [readme, docs] = ["README.md", "docs"].map(|path| project(path).display().to_string());
+    let outcome = redlab(&["check", &readme, &docs], "");
     assert_eq!(outcome.stdout, "");
     outcome.exits(0);
     assert!(!outcome.stderr.contains("checked: 0,"));

@@ -5,6 +5,7 @@ mod grade;
 mod judge;
 mod learn;
 mod lessons;
+mod manual;
 mod notes;
 mod race;
 mod race_enumeration;
