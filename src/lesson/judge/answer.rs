@@ -1,10 +1,13 @@
 //! A student's commands, cut into tries.
 
+use std::borrow::Cow;
+use std::collections::HashSet;
 use std::iter::repeat_n;
 use std::rc::Rc;
 
 use redlab_engine::{Bytes, Command, Family, commands};
 
+use super::deadline::Deadline;
 use crate::notation::{self, Action, Directive, Record, Request};
 
 /// The commands that are run of one answer, counting each repetition.
@@ -25,9 +28,14 @@ pub struct Answer {
 pub(super) type Try = Rc<[Rc<Act>]>;
 
 /// One run of a command, a directive, or a line that could not be read.
+#[derive(Clone)]
 pub(super) struct Act {
     pub record: Record,
     pub command: Option<&'static Command>,
+    /// When it happened, if the answer is a recording, which starts with `:reset` and a time.
+    pub recorded_at: Option<i64>,
+    /// The argument that is carried over to the exercise's clock.
+    pub deadline: Option<Deadline>,
 }
 
 impl Answer {
@@ -36,12 +44,16 @@ impl Answer {
         let (mut tries, mut acts) = (Vec::<Try>::new(), Vec::<Rc<Act>>::new());
         let mut room = MAX_COMMANDS;
         let mut is_cut = false;
-        for record in what_counts(records) {
-            let (act, repeat) = Act::new(record);
+        let mut clock = None;
+        let all = what_counts(records).into_iter().map(|record| {
+            clock = clock_after(&record, clock);
+            Act::new(record, clock)
+        });
+        let all: Vec<_> = all.collect();
+        let uses_digests = all.iter().any(|(act, _)| act.is("EVALSHA") || act.is("EVALSHA_RO"));
+        for (act, repeat) in all {
             if act.ends_a_try() && room > 0 {
-                // Redis keeps its scripts through a flush.
-                let loads: Vec<_> =
-                    acts.iter().filter(|act| act.is("SCRIPT LOAD")).cloned().collect();
+                let loads = script_loads(&acts, uses_digests);
                 room = room.saturating_sub(1 + loads.len());
                 tries.push(std::mem::replace(&mut acts, loads).into());
             } else {
@@ -54,7 +66,9 @@ impl Answer {
         if !acts.is_empty() || tries.is_empty() {
             tries.push(acts.into());
         }
-        Answer { tries, is_cut, program: None }
+        // A deadline may be the task's own date, or the program's "now" and a bit: both are tried.
+        let tries = tries.iter().flat_map(|acts| [Some(acts.clone()), carried_over(acts)]);
+        Answer { tries: tries.flatten().collect(), is_cut, program: None }
     }
 
     /// Reads a file of nothing but commands, or a Rhai program.
@@ -90,13 +104,55 @@ fn what_counts(records: impl IntoIterator<Item = Record>) -> Vec<Record> {
     kept
 }
 
+fn clock_after(record: &Record, before: Option<i64>) -> Option<i64> {
+    match record.action {
+        Action::Directive(Directive::Reset(start)) => start,
+        Action::Directive(Directive::Sleep(millis)) => before?.checked_add(millis),
+        _ => before,
+    }
+}
+
+/// Redis keeps its scripts through a flush. Those of EVAL matter only if a digest is ever used.
+fn script_loads(acts: &[Rc<Act>], uses_digests: bool) -> Vec<Rc<Act>> {
+    let mut known = HashSet::new();
+    let load = |act: &Rc<Act>| {
+        let is_eval = uses_digests && (act.is("EVAL") || act.is("EVAL_RO"));
+        let at = act.is("SCRIPT LOAD").then_some(2).or(is_eval.then_some(1))?;
+        let script = act.record.argv.get(at).filter(|&script| known.insert(script.clone()))?;
+        let argv = vec!["SCRIPT".into(), "LOAD".into(), script.clone()];
+        Some(Rc::new(Act::new(Record::command(act.record.line, argv), None).0))
+    };
+    acts.iter().filter_map(load).collect()
+}
+
+/// The same try with its deadlines on the exercise's clock, if it has any.
+fn carried_over(acts: &Try) -> Option<Try> {
+    let find = |act: &Act| Deadline::find(act.command?, &act.record.argv, act.recorded_at?);
+    let carry = |act: &Rc<Act>| match find(act) {
+        None => act.clone(),
+        deadline => Rc::new(Act { deadline, ..Act::clone(act) }),
+    };
+    acts.iter().any(|act| find(act).is_some()).then(|| acts.iter().map(carry).collect())
+}
+
 impl Act {
-    fn new(mut record: Record) -> (Act, usize) {
-        let Action::Command { repeat } = &mut record.action else {
-            return (Act { record, command: None }, 1);
+    fn new(mut record: Record, recorded_at: Option<i64>) -> (Act, usize) {
+        let (repeat, command) = match &mut record.action {
+            Action::Command { repeat } => {
+                (std::mem::replace(repeat, 1), commands::find(&record.argv).ok())
+            }
+            _ => (1, None),
         };
-        let repeat = std::mem::replace(repeat, 1) as usize;
-        (Act { command: commands::find(&record.argv).ok(), record }, repeat)
+        (Act { record, command, recorded_at, deadline: None }, repeat as usize)
+    }
+
+    /// What is run when the exercise's clock shows `now`.
+    pub fn record_at(&self, now: i64) -> Cow<'_, Record> {
+        let mut record = Cow::Borrowed(&self.record);
+        if let Some(deadline) = self.deadline {
+            deadline.carry_over(&mut record.to_mut().argv, now);
+        }
+        record
     }
 
     pub fn is(&self, name: &str) -> bool {

@@ -107,7 +107,8 @@ impl Inquiry<'_> {
                 text!("line {line} could not be read: {cause}", "第 {line} 行无法解析：{cause}"; cause),
             );
         }
-        if !self.trial.allowed.admits(&act.record.action) {
+        // Nobody typed the pauses and hang-ups of a recording.
+        if !self.trial.allowed.admits(&act.record.action) && act.recorded_at.is_none() {
             return Some(text!(
                 "the directive on line {line} does not count in this exercise",
                 "第 {line} 行的指令在这道练习里不起作用"

@@ -6,6 +6,7 @@
 mod answer;
 mod blame;
 mod chance;
+mod deadline;
 mod explore;
 mod grade;
 mod on_replays;

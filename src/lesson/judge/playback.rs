@@ -56,9 +56,9 @@ impl Playback {
                 self.time_out(client.nth, lab);
             }
         }
+        let record = act.record_at(lab.now());
         // In a pasted terminal, what follows `exit` was typed on a new connection.
-        if let Some(Request::Exit) = lab.run(&act.record, &mut |event| self.observe(event, at, act))
-        {
+        if let Some(Request::Exit) = lab.run(&record, &mut |event| self.observe(event, at, act)) {
             direct(Directive::Crash(lab.current().name.into()), lab);
         }
     }

@@ -55,3 +55,42 @@ fn a_recording_never_replaces_a_file() {
     refused.says("work.redis already exists").exits(2);
     assert_eq!(std::fs::read_to_string(desk.path("work.redis")).unwrap(), "SET mine 1");
 }
+
+/// The feedback on a recording of `first-homework` that starts at 1,800,000,000.7 Unix seconds.
+fn graded(views: &str, lock: &str, status: i32) -> String {
+    let rest = "SETBIT visits:42 0 1;SETBIT visits:42 3 1;SETBIT visits:42 10 1;\
+        BITCOUNT visits:42;ZINCRBY board 15 ada;ZREVRANGE board 0 2;:sleep 1ms;:crash c1";
+    let lines = format!(":reset 2027-01-15T08:00:00.700Z;{views};:sleep 5s;{lock};{rest}");
+    let prompted =
+        |line: &str| format!("{}{line}\n", if line.starts_with(':') { "" } else { "c1> " });
+    let desk = Desk::new();
+    desk.write("ada.redis", lines.split(';').map(prompted).collect::<String>());
+    desk.redlab(&["grade", "first-homework", "ada.redis"], "").exits(status).into()
+}
+
+const VIEWS: &str = "INCRBY page:views 5";
+
+#[test]
+fn a_recorded_deadline_is_graded_by_how_far_ahead_it_lay() {
+    for lock in [
+        "SET lock:order me NX PXAT 1800000035700",
+        "SET lock:order me exat 1800000035 nx",
+        "MULTI;SETNX lock:order me;EXPIREAT lock:order 1800000035 NX;EXEC",
+        "MULTI;SETNX lock:order me;PEXPIREAT lock:order 1800000035699 NX;EXEC",
+        // A date on the exercise's own clock still counts as that date.
+        "SET lock:order me NX EXAT 1767225630",
+    ] {
+        graded(VIEWS, lock, 0);
+    }
+    let feedback = graded(VIEWS, "SET lock:order me NX EXAT 1800000065", 1);
+    assert!(feedback.contains("it expires in 60 s"), "{feedback}");
+    assert!(!feedback.contains("directive"), "{feedback}");
+}
+
+#[test]
+fn a_script_that_eval_has_cached_outlives_a_flush_when_it_is_graded() {
+    let script = "\"return redis.call('INCRBY', KEYS[1], ARGV[1])\"";
+    let digest = "8cd00688c05c46bde4a2e60658ef20a2e5c0b248";
+    let views = format!("EVAL {script} 1 page:views 4;FLUSHALL;EVALSHA {digest} 1 page:views 5");
+    graded(&views, "SET lock:order me NX EX 30", 0);
+}
