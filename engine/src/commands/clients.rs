@@ -20,7 +20,7 @@ pub(super) const COMMANDS: &[Command] = &[
     .not_in_scripts(),
     help("CLIENT HELP"),
     Command::sub("CLIENT ID", Exactly(0), |cx, _| Ok(cx.id.into())).varies().not_in_scripts(),
-    Command::sub("CLIENT INFO", Exactly(0), |cx, _| Ok(describe(cx, &[cx.id])))
+    Command::sub("CLIENT INFO", Exactly(0), |cx, _| describe(cx, &[cx.id]))
         .varies()
         .not_in_scripts(),
     Command::sub(
@@ -116,7 +116,7 @@ fn list(cx: &mut Context, args: &mut Args) -> Outcome {
         }
         _ => return Err(Error::SYNTAX),
     }
-    Ok(describe(cx, &ids))
+    describe(cx, &ids)
 }
 
 fn kill(cx: &mut Context, args: &mut Args) -> Outcome {
@@ -156,13 +156,20 @@ fn apply_filters(ids: &mut Vec<ClientId>, cx: &mut Context, args: &mut Args) -> 
     Ok(())
 }
 
-fn describe(cx: &mut Context, ids: &[ClientId]) -> Reply {
+fn describe(cx: &mut Context, ids: &[ClientId]) -> Outcome {
     cx.host();
     let line = |&id: &ClientId| {
         let peer = cx.host.as_ref().and_then(|host| host.peers.get(&id));
         Some(describe_one(cx, id, cx.clients.get(id)?, peer))
     };
-    cx.report(ids.iter().filter_map(line).collect())
+    let mut text = String::new();
+    for line in ids.iter().filter_map(line) {
+        if text.len() + line.len() > cx.reply_room {
+            return Err(Error::REPLY_TOO_LARGE);
+        }
+        text += &line;
+    }
+    Ok(cx.report(text))
 }
 
 /// Those of Redis's fields that have a true value here, in its order.

@@ -1,15 +1,16 @@
 //! HyperLogLog: counting different elements, roughly, in 12 KB.
 
+use super::repeats::distinct;
 use crate::args::Args;
 use crate::bytes::Bytes;
 use crate::command::Arity::AtLeast;
 use crate::command::Command;
 use crate::context::{Context, Outcome};
 use crate::db::Edit;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::reply::Reply;
-use crate::value::Value;
 use crate::value::hyperloglog::{self, HyperLogLog, Union};
+use crate::value::{Typed, Value};
 
 pub(super) const COMMANDS: &[Command] = &[
     Command::new("PFADD key [element [element ...]]", AtLeast(1), pfadd).grows(),
@@ -28,10 +29,8 @@ fn create(cx: &mut Context, key: &Bytes) -> bool {
 
 fn union(cx: &Context, keys: &[Bytes]) -> Result<Union> {
     let mut union = Union::default();
-    for key in keys {
-        if let Some(string) = cx.db.get::<Bytes>(key)? {
-            union.include(string)?;
-        }
+    for value in distinct(keys.iter().filter_map(|key| cx.db.value(key))) {
+        union.include(Bytes::of(value).ok_or(Error::WRONG_TYPE)?)?;
     }
     Ok(union)
 }

@@ -16,6 +16,7 @@ mod keys;
 mod lifetime;
 mod list;
 mod pubsub;
+mod repeats;
 mod sample;
 mod scan;
 mod scripting;

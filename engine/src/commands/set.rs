@@ -2,6 +2,7 @@
 
 use std::slice;
 
+use super::repeats::distinct;
 use super::sample::{Population, distinct_positions, random_members};
 use super::scan::Scan;
 use crate::args::{Args, unlimited_if_zero};
@@ -145,7 +146,8 @@ fn operands<'a>(cx: &'a Context, keys: &[Bytes]) -> Result<Vec<Option<&'a Set>>>
 
 /// The members of all the sets, in the order of the smallest.
 fn common(sets: &Operands) -> impl Iterator<Item = Bytes> {
-    let mut sets: Vec<&Set> = sets.iter().copied().collect::<Option<_>>().unwrap_or_default();
+    let sets: Option<Vec<&Set>> = sets.iter().copied().collect();
+    let mut sets: Vec<&Set> = distinct(sets.unwrap_or_default()).collect();
     sets.sort_by_key(|set| set.len());
     let candidates = sets.first().copied().into_iter().flat_map(Set::iter);
     candidates.filter(move |member| sets[1..].iter().all(|set| set.contains(member)))
@@ -157,20 +159,24 @@ fn intersection(sets: &Operands) -> Set {
 
 fn union(sets: &Operands) -> Set {
     let mut all = Set::default();
-    sets.iter().flatten().for_each(|set| all.absorb(set));
+    distinct(sets.iter().copied().flatten()).for_each(|set| all.absorb(set));
     all
 }
 
 /// Redis takes the cheaper of two ways, and which one shows in the encoding of the result.
 fn difference(sets: &Operands) -> Set {
     let [Some(first), others @ ..] = sets else { return Set::default() };
-    let others = || others.iter().flatten();
-    let lookups = first.len() * (1 + others().count()) / 2;
-    if lookups <= first.len() + others().map(|set| set.len()).sum::<usize>() {
-        return first.iter().filter(|member| !others().any(|set| set.contains(member))).collect();
+    let named = || others.iter().copied().flatten();
+    let others: Vec<&Set> = distinct(named()).collect();
+    let lookups = first.len() * (1 + named().count()) / 2;
+    if lookups <= first.len() + named().map(Set::len).sum::<usize>() {
+        return first
+            .iter()
+            .filter(|member| !others.iter().any(|set| set.contains(member)))
+            .collect();
     }
     let mut rest: Set = first.iter().collect();
-    others().flat_map(|set| set.iter()).for_each(|member| _ = rest.remove(&member));
+    others.into_iter().flat_map(Set::iter).for_each(|member| _ = rest.remove(&member));
     rest
 }
 

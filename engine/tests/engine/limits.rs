@@ -142,3 +142,43 @@ fn a_missing_command_is_told_from_a_typo() {
     assert_eq!(session.run("cluster nodes"), unsupported.into());
     assert_eq!(session.run("clutser"), Error::new("ERR unknown command 'clutser'").into());
 }
+
+/// Each of these would take billions of steps if it read the key once for each mention.
+#[test]
+fn a_key_that_is_named_many_times_is_read_once_or_refused() {
+    let mut session = Session::new();
+    let members: String = (0..50_000).map(|n| format!(" m{n}")).collect();
+    for command in ["SADD s", "SADD t", "PFADD h"] {
+        session.run(&format!("{command}{members}"));
+    }
+    session.run("SADD s extra");
+    session.run("SADD one m1");
+    let mut ask = |command: &str, key: &str| {
+        session.run(&format!("{command}{}", format!(" {key}").repeat(100_000)))
+    };
+    for (command, key, count) in [
+        ("SUNIONSTORE out", "s", 50_001),
+        ("SINTERSTORE out", "s", 50_001),
+        ("SINTERCARD 100000", "s", 50_001),
+        ("SDIFFSTORE out s", "t", 1),
+        ("SDIFFSTORE out s", "one", 50_000),
+        ("ZDIFFSTORE out 100001 s", "t", 1),
+        ("ZDIFFSTORE out 100001 s", "one", 50_000),
+        ("ZDIFFSTORE out 100001 s", "missing", 50_001),
+    ] {
+        assert_eq!(ask(command, key), Reply::Integer(count), "{command} {key}");
+    }
+    let too_often = Error::new("ERR redlab does not read the same keys this often in one command");
+    for command in ["ZUNIONSTORE out 100000", "ZINTER 100000", "ZINTERCARD 100000"] {
+        assert_eq!(ask(command, "s"), too_often.clone().into(), "{command}");
+    }
+    assert_eq!(ask("PFCOUNT", "h"), session.run("PFCOUNT h"));
+}
+
+#[test]
+fn a_report_that_repeats_itself_is_refused_before_it_is_built() {
+    let mut session = small();
+    session.run(&format!("CLIENT SETNAME {}", "n".repeat(60_000)));
+    let line = format!("CLIENT LIST ID{}", " 1".repeat(500_000));
+    assert_eq!(session.run(&line), Error::REPLY_TOO_LARGE.into());
+}

@@ -3,6 +3,7 @@
 use super::listing;
 use crate::args::{Args, unlimited_if_zero};
 use crate::bytes::Bytes;
+use crate::commands::repeats::{allow_reads, distinct};
 use crate::context::{Context, Outcome};
 use crate::error::{Error, Result};
 use crate::table::Table;
@@ -124,21 +125,17 @@ fn combine(
         }
     }
     let mut result: Vec<Scored> = match operation {
-        Operation::Union => union(&mut operands, aggregate),
-        Operation::Intersection => intersection(&mut operands, aggregate).collect(),
-        Operation::Difference => {
-            let is_unique = |entry: &Scored| {
-                operands[1..].iter().all(|other| other.score(&entry.member).is_none())
-            };
-            operands[0].entries().filter(is_unique).collect()
-        }
+        Operation::Union => union(cx, &mut operands, aggregate)?,
+        Operation::Intersection => intersection(cx, &mut operands, aggregate)?.collect(),
+        Operation::Difference => difference(&operands[0], &operands[1..]),
     };
     result.sort_unstable_by(|a, b| b.precedes(a).cmp(&a.precedes(b)));
     Ok((result, with_scores))
 }
 
 /// Scores are added from the smallest operand to the largest, which shows in their last digits.
-fn union(operands: &mut [Operand], aggregate: Aggregate) -> Vec<Scored> {
+fn union(cx: &Context, operands: &mut [Operand], aggregate: Aggregate) -> Result<Vec<Scored>> {
+    allow_reads(cx, operands.iter().map(Operand::len).sum())?;
     operands.sort_by_key(Operand::len);
     let mut totals = Table::new();
     for operand in operands {
@@ -150,19 +147,38 @@ fn union(operands: &mut [Operand], aggregate: Aggregate) -> Vec<Scored> {
             }
         }
     }
-    totals.entries().iter().cloned().map(|(member, score)| Scored { score, member }).collect()
+    Ok(totals.entries().iter().cloned().map(|(member, score)| Scored { score, member }).collect())
 }
 
-fn intersection(operands: &mut [Operand], aggregate: Aggregate) -> impl Iterator<Item = Scored> {
+fn intersection(
+    cx: &Context,
+    operands: &mut [Operand],
+    aggregate: Aggregate,
+) -> Result<impl Iterator<Item = Scored>> {
     operands.sort_by_key(Operand::len);
     let (smallest, others) = (&operands[0], &operands[1..]);
-    smallest.entries().filter_map(move |Scored { score, member }| {
+    allow_reads(cx, smallest.len().saturating_mul(operands.len()))?;
+    Ok(smallest.entries().filter_map(move |Scored { score, member }| {
         let first = zero_if_nan(aggregate.weigh(score, smallest.weight));
         let score = others.iter().try_fold(first, |total, other| {
             Some(aggregate.merge(total, aggregate.weigh(other.score(&member)?, other.weight)))
         })?;
         Some(Scored { score, member })
-    })
+    }))
+}
+
+/// Large operands are asked for each member, and small ones are read once, however many there are.
+fn difference(first: &Operand, others: &[Operand]) -> Vec<Scored> {
+    let others = distinct(others.iter().filter_map(|other| other.value));
+    let (small, large): (Vec<_>, Vec<_>) = others
+        .map(|value| Operand { value: Some(value), weight: 1.0 })
+        .partition(|other| other.len() < first.len() / 4);
+    let mut taken = Table::new();
+    small.iter().flat_map(Operand::entries).for_each(|entry| _ = taken.insert(&entry.member, ()));
+    let is_unique = |Scored { member, .. }: &Scored| {
+        taken.get(member).is_none() && large.iter().all(|other| other.score(member).is_none())
+    };
+    first.entries().filter(is_unique).collect()
 }
 
 pub(super) fn answer(cx: &mut Context, args: &mut Args, operation: Operation) -> Outcome {
@@ -183,5 +199,8 @@ pub(super) fn zintercard(cx: &mut Context, args: &mut Args) -> Outcome {
         limit = args.bytes()?.count(0, "ERR LIMIT can't be negative")?;
     }
     args.finish()?;
-    Ok(intersection(&mut operands, Aggregate::Sum).take(unlimited_if_zero(limit)).count().into())
+    Ok(intersection(cx, &mut operands, Aggregate::Sum)?
+        .take(unlimited_if_zero(limit))
+        .count()
+        .into())
 }
