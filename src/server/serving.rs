@@ -227,7 +227,7 @@ impl<A: Audience> Server<A> {
             let Some(&key) = self.keys.get(&id) else { continue };
             let (connection, state) = (&mut self.connections[key], self.engine.state());
             if state.is_subscribed(id) && connection.output.pending().len() > MAX_UNREAD_MESSAGES {
-                too_slow.push(key);
+                too_slow.push(id);
             } else {
                 connection.reply(&reply, state);
             }
@@ -237,14 +237,18 @@ impl<A: Audience> Server<A> {
             }
             self.answered.push(key);
             self.scribe.delivery(id, reply, state.now());
+            // One message is copied for each of its subscribers.
+            self.count_buffers(key);
         }
         for id in self.engine.hangups().collect::<Vec<_>>() {
             if let Some(&key) = self.keys.get(&id) {
                 self.dismiss(key);
             }
         }
-        for key in unique(&mut too_slow) {
-            self.expel(key, &text!("it does not read its messages", "它一直不读取收到的消息"));
+        for id in too_slow {
+            if let Some(&key) = self.keys.get(&id) {
+                self.expel(key, &text!("it does not read its messages", "它一直不读取收到的消息"));
+            }
         }
     }
 

@@ -97,3 +97,19 @@ fn no_command_reaches_a_file() {
     }
     assert_eq!(std::fs::read_dir(served.desk.path("")).unwrap().count(), 1);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_large_message_to_many_subscribers_stays_within_the_limit_on_buffers() {
+    let served = Served::start(&["--quiet"]);
+    let mut deaf = [(); 60].map(|()| served.connect());
+    for client in &mut deaf {
+        client.send("SUBSCRIBE c").gets("*3");
+    }
+    let publish = "EVAL \"return redis.call('PUBLISH', 'c', redis.call('GET', 'big'))\" 0";
+    served.connect().set("big", 30 << 20).send(publish).gets("+OK;:60");
+    let status = std::fs::read_to_string(format!("/proc/{}/status", served.child.id())).unwrap();
+    let peak = status.split_whitespace().skip_while(|word| *word != "VmHWM:").nth(1);
+    let peak_mib = peak.unwrap().parse::<usize>().unwrap() >> 10;
+    assert!(peak_mib < 1500, "{peak_mib}");
+}
