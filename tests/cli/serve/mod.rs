@@ -161,6 +161,20 @@ fn resp3_has_its_own_types_until_reset() {
     client.send("RESET;GET none").gets("+RESET;$-1");
 }
 
+/// To connect, in either protocol, to test a pooled connection, and to hand one back.
+#[test]
+fn the_commands_that_jedis_sends_of_its_own_accord_are_answered() {
+    let served = Served::start(&[]);
+    let (mut old, mut new) = (served.connect(), served.connect());
+    for client in [&mut old, new.speak_resp3()] {
+        client.send("AUTH default secret;CLIENT SETNAME pool").gets("+OK;+OK");
+        client.send("CLIENT SETINFO LIB-NAME jedis;CLIENT SETINFO LIB-VER 5.2.0").gets("+OK;+OK");
+        client.send("SELECT 1;PING;UNWATCH;MULTI;DISCARD").gets("+OK;+PONG;+OK;+OK;+OK");
+        client.send("QUIT").gets("+OK").is_closed();
+    }
+    served.connect().send("HELLO 3 AUTH default secret").gets("%7");
+}
+
 #[test]
 fn commands_behind_a_blocked_one_wait_for_it() {
     let served = Served::start(&[]);
