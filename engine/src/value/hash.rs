@@ -1,8 +1,6 @@
 //! Hashes. A small one keeps its fields in the order that they came, as Redis's listpack does.
 
-use std::rc::Rc;
-
-use super::{Kind, Stored, Typed, Value};
+use super::{Kind, Stored};
 use crate::bytes::Bytes;
 use crate::table::Table;
 
@@ -113,19 +111,5 @@ impl Stored for Hash {
 
     fn is_spent(&self) -> bool {
         self.fields.is_empty()
-    }
-}
-
-impl Typed for Hash {
-    fn of(value: &Value) -> Option<&Self> {
-        if let Value::Hash(hash) = value { Some(hash) } else { None }
-    }
-
-    fn of_mut(value: &mut Value) -> Option<&mut Self> {
-        if let Value::Hash(hash) = value { Some(Rc::make_mut(hash)) } else { None }
-    }
-
-    fn into_value(self) -> Value {
-        Value::Hash(Rc::new(self))
     }
 }

@@ -2,10 +2,9 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::rc::Rc;
 
 use super::pack::{Item, Pack};
-use super::{Kind, Stored, Typed, Value};
+use super::{Kind, Stored};
 use crate::bytes::Bytes;
 
 /// `list-max-listpack-size -2`
@@ -323,19 +322,5 @@ impl Stored for List {
 
     fn is_spent(&self) -> bool {
         self.is_empty()
-    }
-}
-
-impl Typed for List {
-    fn of(value: &Value) -> Option<&Self> {
-        if let Value::List(list) = value { Some(list) } else { None }
-    }
-
-    fn of_mut(value: &mut Value) -> Option<&mut Self> {
-        if let Value::List(list) = value { Some(Rc::make_mut(list)) } else { None }
-    }
-
-    fn into_value(self) -> Value {
-        Value::List(Rc::new(self))
     }
 }

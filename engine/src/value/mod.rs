@@ -78,6 +78,27 @@ pub(crate) trait Typed: Stored + Default {
     fn into_value(self) -> Value;
 }
 
+/// A collection has the name of its variant, and is copied by its first edit if it is shared.
+macro_rules! collections {
+    ($($name:ident),*) => {$(
+        impl Typed for $name {
+            fn of(value: &Value) -> Option<&Self> {
+                if let Value::$name(shared) = value { Some(shared) } else { None }
+            }
+
+            fn of_mut(value: &mut Value) -> Option<&mut Self> {
+                if let Value::$name(shared) = value { Some(Rc::make_mut(shared)) } else { None }
+            }
+
+            fn into_value(self) -> Value {
+                Value::$name(Rc::new(self))
+            }
+        }
+    )*};
+}
+
+collections!(List, Set, SortedSet, Hash, Stream);
+
 impl Value {
     pub(crate) fn stored(&self) -> &dyn Stored {
         match self {

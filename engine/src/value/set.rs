@@ -1,8 +1,6 @@
 //! Sets. As in Redis, a few integers stay sorted and a few strings keep their order of arrival.
 
-use std::rc::Rc;
-
-use super::{Kind, Stored, Typed, Value};
+use super::{Kind, Stored};
 use crate::bytes::Bytes;
 use crate::number::parse_integer;
 use crate::table::Table;
@@ -206,19 +204,5 @@ impl Stored for Set {
 
     fn is_spent(&self) -> bool {
         self.is_empty()
-    }
-}
-
-impl Typed for Set {
-    fn of(value: &Value) -> Option<&Self> {
-        if let Value::Set(set) = value { Some(set) } else { None }
-    }
-
-    fn of_mut(value: &mut Value) -> Option<&mut Self> {
-        if let Value::Set(set) = value { Some(Rc::make_mut(set)) } else { None }
-    }
-
-    fn into_value(self) -> Value {
-        Value::Set(Rc::new(self))
     }
 }

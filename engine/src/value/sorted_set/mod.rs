@@ -4,9 +4,8 @@ mod ranking;
 
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
-use std::rc::Rc;
 
-use super::{Kind, Stored, Typed, Value};
+use super::{Kind, Stored};
 use crate::bytes::Bytes;
 use crate::number::{format_17_digits, format_double};
 use crate::table::Table;
@@ -177,19 +176,5 @@ impl Stored for SortedSet {
 
     fn is_spent(&self) -> bool {
         self.is_empty()
-    }
-}
-
-impl Typed for SortedSet {
-    fn of(value: &Value) -> Option<&Self> {
-        if let Value::SortedSet(set) = value { Some(set) } else { None }
-    }
-
-    fn of_mut(value: &mut Value) -> Option<&mut Self> {
-        if let Value::SortedSet(set) = value { Some(Rc::make_mut(set)) } else { None }
-    }
-
-    fn into_value(self) -> Value {
-        Value::SortedSet(Rc::new(self))
     }
 }

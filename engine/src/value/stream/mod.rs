@@ -7,9 +7,8 @@ mod log;
 mod node;
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
-use super::{Kind, Stored, Typed, Value};
+use super::{Kind, Stored};
 use crate::bytes::Bytes;
 
 pub(crate) use dedup::{Dedup, Memory};
@@ -115,19 +114,5 @@ impl Stored for Stream {
     /// An empty stream stays, for the sake of its groups and its last ID.
     fn is_spent(&self) -> bool {
         false
-    }
-}
-
-impl Typed for Stream {
-    fn of(value: &Value) -> Option<&Self> {
-        if let Value::Stream(stream) = value { Some(stream) } else { None }
-    }
-
-    fn of_mut(value: &mut Value) -> Option<&mut Self> {
-        if let Value::Stream(stream) = value { Some(Rc::make_mut(stream)) } else { None }
-    }
-
-    fn into_value(self) -> Value {
-        Value::Stream(Rc::new(self))
     }
 }
