@@ -179,7 +179,7 @@ fn passed_over(acts: &Try) -> Option<Text> {
         let line = act.record.line;
         let cause = match &act.record.action {
             Action::Unreadable(cause) => cause.clone(),
-            Action::Directive(_) => text!(
+            Action::Directive(_) if act.recorded_at.is_none() => text!(
                 "in a race, the search controls the clock and the clients",
                 "竞态练习中，时钟和客户端都由搜索来安排"
             ),

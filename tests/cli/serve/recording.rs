@@ -94,3 +94,13 @@ fn a_script_that_eval_has_cached_outlives_a_flush_when_it_is_graded() {
     let views = format!("EVAL {script} 1 page:views 4;FLUSHALL;EVALSHA {digest} 1 page:views 5");
     graded(&views, "SET lock:order me NX EX 30", 0);
 }
+
+#[test]
+fn a_race_does_not_blame_the_pauses_of_a_recording() {
+    let desk = Desk::new();
+    let blames = |start: &str| {
+        desk.write("ada.redis", format!("{start}\n:sleep 1ms\nc1> DEL lock\n"));
+        desk.redlab(&["grade", "locks", "ada.redis"], "").exits(1).contains("was passed over")
+    };
+    assert!(blames(":reset") && !blames(":reset 2027-01-15T08:00:00Z"));
+}
