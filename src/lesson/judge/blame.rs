@@ -1,6 +1,6 @@
 //! From a failed test to the student's line, and the slips that are likely to have caused it.
 
-use redlab_engine::{Bytes, Reply};
+use redlab_engine::{Bytes, Family, Reply, State};
 
 use super::answer::Act;
 use super::stage::Trial;
@@ -83,7 +83,9 @@ impl Inquiry<'_> {
     /// A key that the answer uses where it probably meant `key`.
     fn near_miss(&self, key: &Bytes) -> Option<(usize, Text)> {
         let wanted = folded(key);
-        let named = self.acts().filter_map(|(_, act)| {
+        let is_of_channels =
+            |act: &Act| act.command.is_some_and(|own| own.family == Family::PubSub);
+        let named = self.acts().filter(|(_, act)| !is_of_channels(act)).filter_map(|(_, act)| {
             Some((act.record.line, act.record.argv.get(if act.is_script() { 3 } else { 1 })?))
         });
         let strangers =
@@ -114,7 +116,13 @@ impl Inquiry<'_> {
                 "第 {line} 行的指令在这道练习里不起作用"
             ));
         }
-        if act.is("SELECT") && act.record.argv.get(1).is_some_and(|index| **index != *b"0") {
+        // An exercise with data elsewhere asks for SELECT.
+        let has_one_database =
+            || (1..State::DATABASES).all(|db| self.trial.start.state().db(db).is_empty());
+        if act.is("SELECT")
+            && act.record.argv.get(1).is_some_and(|index| **index != *b"0")
+            && has_one_database()
+        {
             return Some(text!(
                 "line {line} selects another database",
                 "第 {line} 行切换到了别的数据库"

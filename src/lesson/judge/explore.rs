@@ -18,8 +18,8 @@ use crate::text::Text;
 
 /// Each try costs a whole search, so only the latest are judged.
 const MAX_TRIES: usize = 4;
-/// Feedback is kept as text, for a screen of unknown width.
-const TIMELINE_WIDTH: usize = 96;
+/// Feedback is kept as text, so it must fit the narrowest usual screen.
+const TIMELINE_WIDTH: usize = 79;
 
 impl Judge {
     pub(super) fn prepare_race(

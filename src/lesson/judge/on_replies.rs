@@ -22,6 +22,10 @@ pub(super) fn register(rhai: &mut rhai::Engine, stage: &Shared) {
     let s = stage.clone();
     rhai.register_fn("listed", move |members: Dynamic| replied(&s, &wanted(&members)?, lists));
     let s = stage.clone();
+    rhai.register_fn("received", move |channel: Dynamic, message: Dynamic| {
+        Fallible::Ok(received(s.borrow_mut().trial()?, &wanted(&channel)?, &wanted(&message)?))
+    });
+    let s = stage.clone();
     rhai.register_fn("used", move |name: &str| -> Fallible<Verdict> {
         Ok(match first_use(s.borrow_mut().trial()?, name)? {
             Some(_) => Verdict::PASS,
@@ -94,6 +98,32 @@ fn replied(
     let wanted = text!("a command that replies {value}", "有一条命令返回 {value}");
     let seen = text!("no command got this reply", "没有命令得到这样的回复");
     Ok(Verdict::fail(wanted, seen, Suspect::Read { is_list }))
+}
+
+fn received(trial: &Trial, channel: &Reply, message: &Reply) -> Verdict {
+    let mut deliveries = trial.heard.iter().filter_map(|heard| delivery(&heard.reply));
+    let last = deliveries.clone().next_back();
+    if deliveries.any(|seen| alike(seen.0, channel) && alike(seen.1, message)) {
+        return Verdict::PASS;
+    }
+    let receipt = |(channel, message): (&Reply, &Reply)| {
+        let (channel, message) = (shown(channel), shown(message));
+        text!(
+            "a subscriber receives {message} on {channel}",
+            "有订阅者在 {channel} 上收到 {message}"
+        )
+    };
+    let nothing = || text!("no subscriber received anything", "没有订阅者收到任何消息");
+    Verdict::fail(receipt((channel, message)), last.map_or_else(nothing, receipt), Suspect::Unknown)
+}
+
+/// A published message's channel and text. The push that confirms a subscription ends in a count.
+fn delivery(reply: &Reply) -> Option<(&Reply, &Reply)> {
+    let Reply::Array(Shape::Push, items) = reply else { return None };
+    match items.as_slice() {
+        [_, .., channel, message @ Reply::Bulk(_)] => Some((channel, message)),
+        _ => None,
+    }
 }
 
 /// The line on which the command first ran without an error.

@@ -100,7 +100,7 @@ impl Verdict {
 
 /// What was seen, or all that can be said of a plain `false`.
 pub(super) fn or_not_so(seen: Text) -> Text {
-    if seen.en.is_empty() { text!("this is not so", "实际并非如此") } else { seen }
+    if seen.en.is_empty() { text!("this is not so", "并非如此") } else { seen }
 }
 
 /// A call of `check`.
