@@ -167,7 +167,7 @@ impl<'c> Room<'c> {
     fn take(&mut self, tutor: &mut Tutor, record: &Record) {
         let outcome = match record.request() {
             Some(Request::Save(path)) => self.save(tutor, path),
-            Some(Request::Load(path)) if tutor.is_solving() && path != Path::new("-") => {
+            Some(Request::Load(path)) if tutor.is_at_exercise() && path != Path::new("-") => {
                 files::read(path).map(|source| tutor.take_file(&source, self))
             }
             Some(Request::Eval { file, keys, args }) => {

@@ -1,7 +1,7 @@
 //! What a student has typed at an exercise, and which part of it is meant as the answer.
 //!
 //! The answer may start at any line, and is always judged on fresh data. So an earlier wrong command
-//! never counts against a right answer that follows it.
+//! never counts against a right answer that follows it. Only the state of the connections carries over.
 
 use redlab_engine::{Command, Family, commands};
 
@@ -13,11 +13,14 @@ use crate::notation::{Action, Record, parse};
 /// How many of the latest lines are tried as the answer's first. A race costs a search for each.
 const MAX_STARTS: usize = 30;
 const MAX_STARTS_IN_A_RACE: usize = 4;
+const LOOKS_BEFORE_A_REMINDER: usize = 3;
 
 pub(super) struct Attempt<'a> {
     judge: &'a Judge,
     pub exercise: &'a Exercise,
     pub typed: Vec<Record>,
+    /// The lines that were typed inside a transaction, where no answer can start.
+    queued: Vec<usize>,
     /// Where the try that was last commented on starts and ends.
     commented: (usize, usize),
     pub hints_given: usize,
@@ -27,6 +30,8 @@ pub(super) struct Attempt<'a> {
 /// How much to say, unasked, after a line that does not complete the answer.
 pub(super) enum Effort {
     LookingAround,
+    /// A read that may be meant as the answer, though the solution has another.
+    Perhaps,
     UnderWay,
     /// As much has been typed as the solution has.
     Whole,
@@ -38,6 +43,7 @@ impl<'a> Attempt<'a> {
             judge,
             exercise,
             typed: Vec::new(),
+            queued: Vec::new(),
             commented: (0, 0),
             hints_given: 0,
             knows_how_to_retry: false,
@@ -57,31 +63,61 @@ impl<'a> Attempt<'a> {
         matches!(self.exercise.kind, Kind::Race(_))
     }
 
+    pub fn add(&mut self, record: &Record, is_queued: bool) {
+        self.queued.extend(is_queued.then_some(self.typed.len()));
+        self.typed.push(record.clone());
+    }
+
     /// Keeps only the first lines.
     pub fn truncate(&mut self, len: usize) {
         self.typed.truncate(len);
+        self.queued.retain(|line| *line < len);
         if len < self.commented.1 {
             self.commented = (self.commented.0.min(len), len);
         }
     }
 
-    /// The grade of the lines from `start` on, which are numbered from 1.
-    pub fn grade(&self, start: usize) -> Grade {
-        let numbered = |(line, record): (usize, &Record)| Record { line, ..record.clone() };
-        self.judge.grade(self.exercise, &Answer::new((1..).zip(&self.typed[start..]).map(numbered)))
+    /// Leaves the last line out of later comments, if it opened the first try.
+    pub fn overlook_false_start(&mut self) {
+        let len = self.typed.len();
+        if self.commented == (len - 1, len - 1) {
+            self.commented = (len, len);
+        }
     }
 
-    /// Where a right answer starts, less any looking around before it.
-    pub fn right_answer(&self) -> Option<usize> {
+    /// The grade of these lines, which are numbered from 1.
+    pub fn grade(&self, lines: &[Record]) -> Grade {
+        let numbered = |(line, record): (usize, &Record)| Record { line, ..record.clone() };
+        self.judge.grade(self.exercise, &Answer::new((1..).zip(lines).map(numbered)))
+    }
+
+    /// The lines from `start` on. A student who sees that a database is still selected, or that a
+    /// client still listens, does not say so again: so those lines come first.
+    pub fn lines_from(&self, start: usize) -> Vec<Record> {
+        let (earlier, own) = self.typed.split_at(start);
+        let is_needed = !own.iter().any(sets_connection);
+        let carried = earlier.iter().filter(|record| is_needed && sets_connection(record));
+        carried.chain(own).cloned().collect()
+    }
+
+    /// Where a right answer starts, and its lines. It is all that was typed, less any looking around
+    /// before it, or else as few of the latest lines as will do.
+    pub fn right_answer(&self) -> Option<(usize, Vec<Record>)> {
         let len = self.typed.len();
-        let reach = if self.is_race() { MAX_STARTS_IN_A_RACE } else { MAX_STARTS };
-        let passes = |start: &usize| *start < len && self.grade(*start).passed();
-        let starts = [0].into_iter().chain(len.saturating_sub(reach).max(1)..len);
-        let mut start = starts.into_iter().find(passes)?;
-        while !may_write(&self.typed[start]) && passes(&(start + 1)) {
-            start += 1;
+        let passes = |lines: &[Record]| !lines.is_empty() && self.grade(lines).passed();
+        if passes(&self.typed) {
+            let is_needed =
+                |at: &usize| may_write(&self.typed[*at]) || !passes(&self.typed[at + 1..]);
+            let start = (0..len).find(is_needed)?;
+            return Some((start, self.typed[start..].into()));
         }
-        Some(start)
+        let reach = if self.is_race() { MAX_STARTS_IN_A_RACE } else { MAX_STARTS };
+        let starts = (1..len).rev().filter(|start| !self.queued.contains(start));
+        starts.take(reach).find_map(|start| {
+            let mut readings = vec![self.typed[start..].to_vec(), self.lines_from(start)];
+            readings.dedup_by_key(|lines| lines.len());
+            Some((start, readings.into_iter().find(|lines| passes(lines))?))
+        })
     }
 
     /// Whether lines before this one may have changed the data.
@@ -89,49 +125,67 @@ impl<'a> Attempt<'a> {
         self.typed[..start].iter().any(may_write)
     }
 
-    /// The latest try, to comment on: where it starts, and its grade. What was typed since the last
-    /// comment is a new try if it opens as the old one did, or gains nothing from it.
-    pub fn latest_try(&mut self) -> (usize, Grade) {
+    /// The try in hand: where it starts, and its grade. What was typed since the last comment is a
+    /// new try if it opens as the old one did, or gains nothing from it.
+    pub fn latest_try(&self) -> (usize, Grade) {
         let (old, new) = self.commented;
-        let mut chosen = (old, self.grade(old));
-        if old < new && self.typed[new..].iter().any(|record| self.is_effort(record)) {
-            let opening = |start: usize| {
-                self.typed[start..].iter().find(|record| self.is_effort(record)).and_then(name)
-            };
-            let alone = self.grade(new);
-            let mut checks = alone.checks.iter().zip(&chosen.1.checks);
-            if opening(old) == opening(new)
-                || checks.all(|(new, all)| new.passed() || !all.passed())
-            {
-                chosen = (new, alone);
-            }
-        }
-        self.commented = (chosen.0, self.typed.len());
-        chosen
+        let old = old.min(self.typed.len().saturating_sub(1));
+        let whole = self.grade(&self.lines_from(old));
+        let Some(opening) = self.opening(&self.typed[new..]).filter(|_| old < new) else {
+            return (old, whole);
+        };
+        let alone = self.grade(&self.lines_from(new));
+        let beats = |one: &Grade, other: &Grade| {
+            one.checks.iter().zip(&other.checks).any(|(one, other)| one.passed() && !other.passed())
+        };
+        let solution = self.solution();
+        let is_repeated = count(&solution, |record| name(record) == Some(opening)) > 1;
+        let opens_alike = self.opening(&self.typed[old..]) == Some(opening);
+        // Half an answer to a race often fails just as the whole does.
+        let is_new = match is_repeated || self.is_race() && !opens_alike {
+            true => beats(&alone, &whole) && !beats(&whole, &alone),
+            false => opens_alike || !beats(&whole, &alone),
+        };
+        if is_new { (new, alone) } else { (old, whole) }
     }
 
-    /// The grade of the try in hand.
-    pub fn so_far(&self) -> Grade {
-        self.grade(self.commented.0)
+    /// Notes that the try which starts here has been commented on.
+    pub fn close_try(&mut self, start: usize) {
+        self.commented = (start, self.typed.len());
+    }
+
+    fn opening(&self, lines: &[Record]) -> Option<&'static str> {
+        lines.iter().find(|record| self.is_effort(record)).and_then(name)
     }
 
     pub fn effort(&self) -> Effort {
-        if !self.typed.last().is_some_and(|record| self.is_effort(record)) {
-            return Effort::LookingAround;
+        let Some(last) = self.typed.last() else { return Effort::LookingAround };
+        if !self.is_effort(last) {
+            let is_a_read = name(last).is_some() && !sets_connection(last);
+            let is_idle =
+                self.typed.len() == LOOKS_BEFORE_A_REMINDER && self.opening(&self.typed).is_none();
+            return match is_a_read && (is_idle || self.due_read().is_some()) {
+                true => Effort::Perhaps,
+                false => Effort::LookingAround,
+            };
         }
-        let efforts = |records: &[Record]| records.iter().filter(|one| self.is_effort(one)).count();
+        let efforts = |records: &[Record]| count(records, |one| self.is_effort(one));
         match efforts(&self.solution()) {
             needed @ 1.. if efforts(&self.typed[self.commented.1..]) >= needed => Effort::Whole,
             _ => Effort::UnderWay,
         }
     }
 
-    /// A write is meant as an answer, and so is the read that ends the solution, once it is due.
+    /// A write is meant as an answer, and so is the read that is due.
     fn is_effort(&self, record: &Record) -> bool {
+        may_write(record) || self.due_read().is_some_and(|due| name(record) == Some(due))
+    }
+
+    /// The read that ends the solution, once any writing has begun.
+    fn due_read(&self) -> Option<&'static str> {
         let solution = self.solution();
         let is_due = self.typed.iter().any(may_write) || !solution.iter().any(may_write);
-        may_write(record)
-            || is_due && name(record).is_some() && solution.last().and_then(name) == name(record)
+        solution.last().filter(|last| is_due && !may_write(last)).and_then(name)
     }
 
     fn solution(&self) -> Vec<Record> {
@@ -143,14 +197,14 @@ impl<'a> Attempt<'a> {
         self.exercise.solutions.first().is_some_and(|sample| is_program(&sample.source))
     }
 
-    /// The lines from `start` on, for a file. With `=> ...`, no reader can take one for a sentence.
-    pub fn text(&self, start: usize) -> String {
+    /// The lines, for a file. With `=> ...`, no reader can take one for a sentence.
+    pub fn text(&self, lines: &[Record]) -> String {
         let line = |record: &Record| match record.action {
             Action::Command { .. } => spelling(record) + " => ...\n",
             _ => spelling(record) + "\n",
         };
         let counts = |record: &&Record| self.exercise.allowed.admits(&record.action);
-        self.typed[start..].iter().filter(counts).map(line).collect()
+        lines.iter().filter(counts).map(line).collect()
     }
 }
 
@@ -164,6 +218,19 @@ fn command(record: &Record) -> Option<&'static Command> {
 
 pub(super) fn name(record: &Record) -> Option<&'static str> {
     command(record).map(|command| command.name)
+}
+
+/// How many such commands the lines run.
+fn count(records: &[Record], is_meant: impl Fn(&Record) -> bool) -> usize {
+    let times = |record: &Record| match record.action {
+        Action::Command { repeat } if is_meant(record) => repeat as usize,
+        _ => 0,
+    };
+    records.iter().map(times).sum()
+}
+
+fn sets_connection(record: &Record) -> bool {
+    name(record).is_some_and(|name| name == "SELECT" || name.ends_with("SUBSCRIBE"))
 }
 
 fn may_write(record: &Record) -> bool {

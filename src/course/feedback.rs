@@ -30,7 +30,7 @@ pub(super) fn checks(grade: &Grade, paper: Paper) -> Vec<Line> {
         let title = check.title.get(paper.lang);
         lines.push(Line::new(style, mark.get(paper.lang)).then(Style::Plain, title));
         if let Some(failure) = check.failure.as_ref().filter(|_| !is_explained) {
-            lines.extend(explain(failure, paper));
+            lines.extend(explain(&check.title, failure, paper));
             is_explained = true;
         }
     }
@@ -39,7 +39,7 @@ pub(super) fn checks(grade: &Grade, paper: Paper) -> Vec<Line> {
     lines
 }
 
-fn explain(failure: &Failure, paper: Paper) -> Vec<Line> {
+fn explain(title: &Text, failure: &Failure, paper: Paper) -> Vec<Line> {
     let message = failure.message();
     let timeline = failure.seen.get(paper.lang).lines().skip(1).collect::<Vec<_>>();
     // A race's timeline is laid out already.
@@ -47,7 +47,9 @@ fn explain(failure: &Failure, paper: Paper) -> Vec<Line> {
         true => vec![Line::plain(line)],
         false => paper.indented(Style::Plain, &Text::same(line), INDENT),
     };
-    let mut lines: Vec<_> = message.get(paper.lang).lines().flat_map(set).collect();
+    // What was wanted comes first, and may only repeat the title.
+    let news = message.get(paper.lang).lines().skip(usize::from(failure.wanted == *title));
+    let mut lines: Vec<_> = news.flat_map(set).collect();
     if !failure.is_first_set_up {
         let (set_up, count) = (&failure.set_up, failure.set_up.lines().count());
         let other = text!(
@@ -71,14 +73,14 @@ fn explain(failure: &Failure, paper: Paper) -> Vec<Line> {
 
 /// Why only the latest lines are the answer. `whole` is the grade of all that was typed.
 pub(super) fn set_aside(whole: &Grade, paper: Paper) -> Vec<Line> {
-    let harm = whole.failures().next().map(|(check, _)| {
-let title = &check.title;
-text!(" (with them, this check would fail: {title})", "（算上它们，这项检查就通不过：{title}）"; title)
-});
-    let harm = harm.unwrap_or_default();
-    let note = text!(
-"Your earlier tries do not count{harm}. On the data as it was, your answer runs like this:",
-"之前的尝试不算数{harm}。在最初的数据上，你的答案是这样运行的："; harm);
+    let note = match whole.failures().next().map(|(check, _)| &check.title) {
+        Some(title) => text!(
+            "Your earlier tries do not count (with them, this check would fail: {title}).",
+            "之前的尝试不算数（算上它们，这项检查就通不过：{title}）。";
+            title
+        ),
+        None => text!("Your earlier tries do not count.", "之前的尝试不算数。"),
+    };
     paper.say(Style::Warning, &note)
 }
 

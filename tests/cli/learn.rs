@@ -204,6 +204,69 @@ fn looking_around_is_not_criticised_and_what_was_seen_cannot_be_hard_coded() {
     assert_eq!(done(&desk), 0);
 }
 
+/// What a student sees who skips to an exercise of the course and types these lines.
+fn answer(lesson: &str, exercise: &str, input: &str) -> String {
+    let (desk, own) = (Desk::new(), Lesson::built_in(lesson).unwrap().unwrap());
+    let skips = |section: &Section| match section {
+        Section::Walkthrough { steps, .. } => {
+            steps.iter().filter(|step| matches!(step.action, Action::Type(_))).count()
+        }
+        Section::Exercise(_) => 1,
+    };
+    let is_before =
+        |section: &&Section| !matches!(section, Section::Exercise(it) if it.id == exercise);
+    let skips = ":next\n".repeat(own.sections.iter().take_while(is_before).map(skips).sum());
+    let output = desk.redlab(&["learn", lesson], skips + input).exits(0).to_owned();
+    output.split_once(input.lines().next().unwrap()).unwrap().1.to_owned()
+}
+
+#[test]
+fn a_new_try_keeps_the_selected_database_and_the_listeners() {
+    let key = "session:1007:h8n5";
+    let input = format!("select 3\nGETEX {key} EX 1800\nGET {key}\nEXPIRE {key} 1800 GT\n");
+    let output = answer("sessions", "route", &format!("PING\n{input}"));
+    shows(&output, &["Not yet", "main> select 3", "main> GET ", "Passed!"]);
+    assert!(!output.contains("another database"), "{output}");
+    let input =
+        "PING\nweb> SUBSCRIBE prices\nPUBLISH prices tea\nSET price:tea 18\nPUBLISH prices tea\n";
+    shows(&answer("pubsub", "announce", input), &["Passed!"]);
+}
+
+#[test]
+fn a_message_that_was_not_received_is_explained() {
+    let input = "PING\nbob> SUBSCRIBE alerts\nPUBLISH alerts smoke\n";
+    let wanted =
+        ["wanted: a subscriber receives \"fire\"", "seen: a subscriber receives \"smoke\""];
+    shows(&answer("pubsub", "listen", input), &wanted);
+}
+
+#[test]
+fn an_answer_that_repeats_a_command_is_not_taken_for_several_tries() {
+    let hit = "INCREX rate:burst UBOUND 3 EX 60 ENX\n";
+    let input = format!("PING\n{}:check\n:sleep 6s\n{hit}:check\n{hit}{hit}", hit.repeat(2));
+    shows(&answer("rate-limits", "burst", &input), &["seen: 2", "seen: 3", "Passed!"]);
+}
+
+#[test]
+fn a_wrong_answer_that_only_reads_is_not_met_with_silence() {
+    let output = answer("leaderboards", "place", "ZRANK league  ada\n");
+    shows(&output, &["Was that your answer?"]);
+}
+
+#[test]
+fn the_accepted_answer_has_no_remains_of_earlier_tries() {
+    let desk = desk();
+    learn(&desk, ":next\nMULTI\nSET likes 1\nEXEC\nMULTI\nINCR likes\nEXEC\n:save out.redis");
+    let saved = fs::read_to_string(desk.path("out.redis")).unwrap();
+    assert!(saved.ends_with("like\nMULTI => ...\nINCR likes => ...\nEXEC => ...\n"), "{saved}");
+}
+
+#[test]
+fn a_false_start_is_left_out_of_the_comment() {
+    let output = learn(&desk(), ":next\nINCRBY likes one\nDECR likes\n");
+    shows(&output, &["Not yet", "1  DECR likes"]);
+}
+
 #[test]
 fn hints_come_one_at_a_time_and_the_solution_is_not_a_pass() {
     let desk = desk();

@@ -13,8 +13,6 @@ use crate::notation::{Action, Directive, LessonRequest, Record, parse};
 use crate::text::{Line, Style, Text};
 use crate::{text, view};
 
-const LOOKS_BEFORE_A_REMINDER: usize = 3;
-
 impl<'a> Tutor<'a> {
     pub(super) fn begin_exercise(&mut self, exercise: &'a Exercise, desk: &mut impl Desk) {
         let (attempt, paper) = (Attempt::new(self.judge, exercise), desk.paper());
@@ -65,13 +63,24 @@ impl<'a> Tutor<'a> {
             None => {}
         }
         let Some(went_well) = run(attempt, record, desk) else { return };
+        let is_unfilled = !went_well && attempt.is_race() && has_placeholder(record);
+        if is_unfilled {
+            let note = text!(
+                "(At this prompt a $name is only text. In the race, each client fills in its own value.)",
+                "（在这里，$ 开头的名字只是普通文本；判定时，每个客户端会换成自己的值。）"
+            );
+            remark(desk, &note);
+        }
         // A right answer can get an error from data that an earlier try spoilt. Any other speaks for itself.
-        if is_in_transaction(record, desk.lab()) || self.pass_if_right(desk) || !went_well {
+        if is_in_transaction(record, desk.lab()) || self.pass_if_right(desk) {
             return;
         }
-        let Doing::Solving(attempt) = &self.doing else { return };
+        let Doing::Solving(attempt) = &mut self.doing else { return };
+        if !went_well && !is_unfilled {
+            return attempt.overlook_false_start();
+        }
         match attempt.effort() {
-            Effort::LookingAround if attempt.typed.len() == LOOKS_BEFORE_A_REMINDER => {
+            Effort::Perhaps => {
                 remark(
                     desk,
                     &text!(
@@ -81,18 +90,21 @@ impl<'a> Tutor<'a> {
                 );
             }
             Effort::LookingAround => {}
-            Effort::UnderWay => desk.show(feedback::so_far(&attempt.so_far(), desk.paper())),
+            Effort::UnderWay => desk.show(feedback::so_far(&attempt.latest_try().1, desk.paper())),
             Effort::Whole => self.comment(desk),
         }
     }
 
-    /// Whether an exercise is waiting for its answer.
-    pub fn is_solving(&self) -> bool {
-        matches!(self.doing, Doing::Solving(_))
+    /// Whether the page in hand is an exercise, passed or not.
+    pub fn is_at_exercise(&self) -> bool {
+        self.exercise().is_some()
     }
 
     /// Takes a file as the whole answer to the exercise in hand: commands, or a Rhai program.
     pub fn take_file(&mut self, source: &[u8], desk: &mut impl Desk) {
+        if let (Doing::Waiting(_), Some(exercise)) = (&self.doing, self.exercise()) {
+            self.doing = Doing::Solving(Attempt::new(self.judge, exercise));
+        }
         self.start_over(desk);
         let Doing::Solving(attempt) = &mut self.doing else { return };
         let text = String::from_utf8_lossy(source);
@@ -101,8 +113,8 @@ impl<'a> Tutor<'a> {
             attempt
                 .typed
                 .retain(|record| record.action != Action::Delivery && record.request().is_none());
-            let (records, grade) = (attempt.typed.clone(), attempt.grade(0));
-            let (lab, answer) = (replay(attempt.set_up(), &records, desk), attempt.text(0));
+            let (records, grade) = (attempt.typed.clone(), attempt.grade(&attempt.typed));
+            let (lab, answer) = (replay(attempt.set_up(), &records, desk), attempt.text(&records));
             self.lend(lab, desk);
             if grade.passed() { self.pass(&grade, answer, desk) } else { self.comment(desk) }
         } else if attempt.is_race() {
@@ -138,7 +150,7 @@ impl<'a> Tutor<'a> {
         };
         let is_commands = !is_program(&sample.source);
         let title = match is_commands {
-            _ if !self.is_solving() => text!("One solution:", "参考答案："),
+            _ if self.is_waiting() => text!("One solution:", "参考答案："),
             true => text!("One solution. Type it to pass:", "参考答案如下，亲手输入一遍即可通过："),
             false => text!(
                 "One solution. :load it from a file to pass:",
@@ -164,12 +176,20 @@ impl<'a> Tutor<'a> {
 
     fn pass_if_right(&mut self, desk: &mut impl Desk) -> bool {
         let Doing::Solving(attempt) = &self.doing else { return false };
-        let Some(start) = attempt.right_answer() else { return false };
-        let (grade, answer) = (attempt.grade(start), attempt.text(start));
+        let Some((start, lines)) = attempt.right_answer() else { return false };
+        let (grade, answer) = (attempt.grade(&lines), attempt.text(&lines));
         if attempt.is_spoilt_before(start) {
-            desk.show(feedback::set_aside(&attempt.grade(0), desk.paper()));
-            let lab = replay(attempt.set_up(), &attempt.typed[start..], desk);
-            self.lend(lab, desk);
+            desk.show(feedback::set_aside(&attempt.grade(&attempt.typed), desk.paper()));
+            // Only the race's own clients can run its answer.
+            if !attempt.is_race() {
+                let intro = text!(
+                    "On the data as it was, your answer runs like this:",
+                    "在最初的数据上，你的答案是这样运行的："
+                );
+                desk.show(desk.paper().indented(Style::Warning, &intro, ""));
+                let lab = replay(attempt.set_up(), &lines, desk);
+                self.lend(lab, desk);
+            }
         }
         self.pass(&grade, answer, desk);
         true
@@ -196,6 +216,7 @@ impl<'a> Tutor<'a> {
             return remark(desk, &if attempt.wants_a_program() { how_to_load() } else { nothing });
         }
         let (start, grade) = attempt.latest_try();
+        attempt.close_try(start);
         let title = match attempt.is_spoilt_before(start) {
             true => text!(
                 "Not yet. Your new answer, judged on the data as it was at the start:",
@@ -204,12 +225,12 @@ impl<'a> Tutor<'a> {
             false => text!("Not yet. Your answer so far:", "还没通过。你目前的答案："),
         };
         desk.show(paper.say(Style::Warning, &title));
-        desk.show(feedback::listing(&attempt.typed[start..]));
+        desk.show(feedback::listing(&attempt.lines_from(start)));
         desk.show(feedback::checks(&grade, paper));
         if !std::mem::replace(&mut attempt.knows_how_to_retry, true) {
             let advice = text!(
-                "Add to it, or just type a new answer: earlier tries do not count against you.\n:undo takes back a line, :reset restores the data, :hint helps.",
-                "可以接着写，也可以直接输入新的答案，之前的尝试不会影响判定。\n:undo 撤销一行，:reset 恢复数据，:hint 查看提示。"
+                "Add to it, or type a whole new answer: earlier tries do not count against you.\n:undo takes back a line, :reset restores the data, :hint helps.",
+                "可以接着写，也可以从头输入完整的新答案，之前的尝试不会影响判定。\n:undo 撤销一行，:reset 恢复数据，:hint 查看提示。"
             );
             desk.show(paper.say(Style::Faint, &advice));
         }
@@ -218,13 +239,13 @@ impl<'a> Tutor<'a> {
 
 /// Runs a line. If it became part of the attempt, says whether it went without an error.
 fn run(attempt: &mut Attempt, record: &Record, desk: &mut impl Desk) -> Option<bool> {
-    let mark = desk.lab().mark();
+    let (mark, is_queued) = (desk.lab().mark(), is_in_transaction(record, desk.lab()));
     let went_well = desk.run(record);
     let moved = desk.lab().mark().cmp(&mark);
     if moved.is_lt() {
         attempt.truncate(attempt.typed.len().saturating_sub(1));
     } else if moved.is_gt() {
-        attempt.typed.push(record.clone());
+        attempt.add(record, is_queued);
         if !attempt.exercise.allowed.admits(&record.action) {
             let note = text!(
                 "(Fine for trying things out, but this exercise is judged without that line.)",
@@ -272,9 +293,13 @@ fn is_in_transaction(record: &Record, lab: &Lab) -> bool {
     id.and_then(|id| lab.state().client(id)).is_some_and(|client| client.in_transaction())
 }
 
+fn has_placeholder(record: &Record) -> bool {
+    record.argv.iter().any(|word| word.contains(&b'$'))
+}
+
 fn how_to_load() -> Text {
     text!(
-        "Write your program in a file, with any editor, and hand it in with :load answer.rhai.\nStuck? :hint, :solution, or :next to skip.",
-        "请用任意编辑器把程序写进文件，再用 :load answer.rhai 提交。\n:hint 提示，:solution 答案，:next 跳过。"
+        "Write your program with any editor, and save it in the folder where you started redlab. Then hand it in with :load FILE.\nStuck? :hint, :solution, or :next to skip.",
+        "请用任意编辑器写好程序，保存到启动 redlab 时所在的文件夹，再用 :load 文件名 提交。\n:hint 提示，:solution 答案，:next 跳过。"
     )
 }
