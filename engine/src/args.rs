@@ -154,12 +154,20 @@ pub(crate) struct Keyword {
 impl Keyword {
     #[inline(always)]
     pub fn new(word: &[u8]) -> Self {
-        let word = if word.len() <= 24 { word } else { &[] };
-        let mut letters: [u8; 24] = padded(word);
+        Self::from_padded(padded(word), word.len())
+    }
+
+    #[inline(always)]
+    pub fn of(word: &Bytes) -> Self {
+        Self::from_padded(word.padded(), word.len())
+    }
+
+    #[inline(always)]
+    fn from_padded(mut letters: [u8; 24], len: usize) -> Self {
         for eight in letters.as_chunks_mut().0 {
             *eight = upper_case(u64::from_ne_bytes(*eight)).to_ne_bytes();
         }
-        Keyword { letters, len: word.len() }
+        Keyword { letters, len }
     }
 }
 
@@ -184,7 +192,7 @@ impl Deref for Keyword {
     type Target = str;
 
     fn deref(&self) -> &str {
-        str::from_utf8(&self.letters[..self.len]).unwrap_or_default()
+        str::from_utf8(self.letters.get(..self.len).unwrap_or_default()).unwrap_or_default()
     }
 }
 

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Deref;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::fast::FixedState;
 
@@ -16,15 +16,16 @@ const HEAP_OVERHEAD: usize = 32;
 const GROWTH_STEP: usize = 1 << 20;
 
 /// A binary-safe string that is cheap to clone: short ones lie inline, long ones are shared.
+/// Unlike the engine, it can be sent to another thread.
 #[derive(Clone)]
 pub struct Bytes(Storage);
 
 #[derive(Clone)]
 enum Storage {
     Inline(u8, [u8; INLINE]),
-    Shared(Rc<[u8]>),
+    Shared(Arc<[u8]>),
     /// Edited in place (APPEND, SETBIT), so it keeps spare room.
-    Buffer(Rc<Vec<u8>>),
+    Buffer(Arc<Vec<u8>>),
 }
 
 impl Bytes {
@@ -43,13 +44,13 @@ impl Bytes {
     }
 
     pub(crate) fn buffer(bytes: Vec<u8>) -> Self {
-        Bytes(Storage::Buffer(Rc::new(bytes)))
+        Bytes(Storage::Buffer(Arc::new(bytes)))
     }
 
     /// An empty vector with this string's memory, if nobody shares that.
     pub(crate) fn into_room(self) -> Vec<u8> {
         let Storage::Buffer(buffer) = self.0 else { return Vec::new() };
-        let mut room = Rc::try_unwrap(buffer).unwrap_or_default();
+        let mut room = Arc::try_unwrap(buffer).unwrap_or_default();
         room.clear();
         room
     }
@@ -62,16 +63,29 @@ impl Bytes {
         matches!(self.0, Storage::Buffer(_))
     }
 
-    /// A hash that is quick for short strings, and the same in every run.
+    /// As [`padded`], which a short string is already.
     #[inline]
+    pub(crate) fn padded<const LEN: usize>(&self) -> [u8; LEN] {
+        match &self.0 {
+            Storage::Inline(_, inline) => padded(inline),
+            _ => padded(self),
+        }
+    }
+
+    /// A hash that is quick for short strings, and the same in every run.
+    #[inline(always)]
     pub(crate) fn fingerprint(&self) -> u64 {
         let hasher = FixedState::default();
         match &self.0 {
             Storage::Inline(len, inline) => hasher.hash_one((as_numbers(inline), len)),
-            _ if self.len() <= INLINE => {
-                hasher.hash_one((as_numbers(&padded(self)), self.len() as u8))
-            }
-            _ => hasher.hash_one(&**self),
+            _ => self.fingerprint_on_heap(),
+        }
+    }
+
+    fn fingerprint_on_heap(&self) -> u64 {
+        match self.len() {
+            0..=INLINE => Bytes::new(self).fingerprint(),
+            _ => FixedState::default().hash_one(&**self),
         }
     }
 
@@ -90,7 +104,7 @@ impl Bytes {
             enough if enough >= len => enough,
             _ => len + len.min(GROWTH_STEP),
         };
-        if !matches!(&self.0, Storage::Buffer(buffer) if Rc::strong_count(buffer) == 1) {
+        if !matches!(&self.0, Storage::Buffer(buffer) if Arc::strong_count(buffer) == 1) {
             // Zeroed memory is free until it is touched, which suits a sparse bitmap.
             let mut copy = vec![0; capacity];
             copy[..self.len()].copy_from_slice(self);
@@ -100,7 +114,7 @@ impl Bytes {
         let Storage::Buffer(buffer) = &mut self.0 else {
             unreachable!("made a buffer above");
         };
-        let buffer = Rc::make_mut(buffer);
+        let buffer = Arc::make_mut(buffer);
         buffer.reserve_exact(capacity - buffer.len());
         buffer.resize(len.max(buffer.len()), 0);
         buffer
@@ -117,7 +131,7 @@ impl Bytes {
 
 /// The first bytes, and then zeros. It is built in registers, because reading back a `memcpy` of
 /// unknown length stalls the processor.
-#[inline]
+#[inline(always)]
 pub(crate) fn padded<const LEN: usize>(bytes: &[u8]) -> [u8; LEN] {
     let mut padded = [0; LEN];
     for (at, chunk) in padded.chunks_mut(8).enumerate() {

@@ -101,6 +101,7 @@ pub struct Command {
     pub(crate) immediate: bool,
     /// A client may send it while it is subscribed in RESP2.
     pub(crate) for_subscribers: bool,
+    pub(crate) is_subcommand: bool,
     pub(crate) handler: Handler,
 }
 
@@ -119,6 +120,7 @@ impl Command {
             scriptable: true,
             immediate: false,
             for_subscribers: false,
+            is_subcommand: false,
             handler,
         }
     }
@@ -126,7 +128,7 @@ impl Command {
     /// A command with a two-word name, such as `OBJECT ENCODING`.
     pub(crate) const fn sub(syntax: &'static str, arity: Arity, handler: Handler) -> Self {
         let name = first_words(syntax, 2);
-        Command { name, ..Self::new(syntax, arity, handler) }
+        Command { name, is_subcommand: true, ..Self::new(syntax, arity, handler) }
     }
 
     pub(crate) const fn writes(self) -> Self {
@@ -168,7 +170,7 @@ impl Command {
 
     /// How many words of a command line are its name.
     pub fn name_words(&self) -> usize {
-        1 + usize::from(self.name.bytes().any(|byte| byte == b' '))
+        1 + usize::from(self.is_subcommand)
     }
 }
 

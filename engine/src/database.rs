@@ -8,6 +8,7 @@ use crate::table::Table;
 use crate::value::{Hash, Stored, Typed, Value};
 
 pub(crate) const DATABASES: usize = 16;
+const FITS_IN_CACHE: usize = 8192;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Database {
@@ -18,6 +19,8 @@ pub struct Database {
 }
 
 impl Database {
+    /// How many keys [`Database::warm`] takes at once.
+    pub const WARMED_TOGETHER: usize = 32;
     const EMPTY: &Database =
         &Database { keys: Table::new(), field_deadlines: Table::new(), value_weight: 0 };
 
@@ -41,6 +44,17 @@ impl Database {
     #[inline]
     pub fn value(&self, key: &Bytes) -> Option<&Value> {
         self.keys.get(key)
+    }
+
+    /// Brings keys that are about to be used into the processor's cache. Looked up together, their
+    /// waits for memory overlap.
+    pub fn warm<'a>(&self, keys: impl Iterator<Item = &'a Bytes>) {
+        if self.len() <= FITS_IN_CACHE {
+            return;
+        }
+        let mut values = [None; Self::WARMED_TOGETHER];
+        values.iter_mut().zip(keys).for_each(|(value, key)| *value = self.value(key));
+        std::hint::black_box(values.iter().flatten().map(|value| value.sharers()).sum::<usize>());
     }
 
     pub fn contains(&self, key: &Bytes) -> bool {

@@ -47,7 +47,7 @@ const SMALL_REPLY: usize = 1024;
 /// The checks that come before a command is queued or run, in Redis's order.
 fn admit(cx: &Context, argv: &[Bytes]) -> Result<&'static Command> {
     let in_script = matches!(cx.caller, Caller::Script { .. });
-    let command = commands::find(argv).map_err(|refusal| match refusal {
+    let command = commands::of(argv).map_err(|refusal| match refusal {
         Refusal::Unknown | Refusal::UnknownSubcommand(_) if in_script => {
             Error::new("ERR Unknown Redis command called from script")
         }

@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from scripts import real_redis
 from scripts.bench import workloads
@@ -24,10 +25,12 @@ def benchmark(stage: Stage) -> Iterator[Row]:
     """Wall time is often redis-benchmark's own limit, so the server's CPU time is shown too."""
     for pipeline in PIPELINES:
         for test in TESTS:
-            for unit, nth in (("µs a request", 0), ("CPU µs a request", 1)):
-                measure = partial(microseconds, stage, test, pipeline, nth)
-                work = f"redis-benchmark {test}, -P {pipeline}"
-                yield stage.compare(work, unit, partial(measure, stage.binary), measure)
+            cpu: dict[Path, list[float]] = {}
+            measure = partial(microseconds, stage, test, pipeline, cpu)
+            work = f"redis-benchmark {test}, -P {pipeline}"
+            yield stage.compare(work, "µs a request", partial(measure, stage.binary), measure)
+            peers = {name: median(cpu[program]) for name, program in stage.peers().items()}
+            yield Row(work, "CPU µs a request", median(cpu[stage.binary]), peers)
 
 
 def scan(stage: Stage) -> Iterator[Row]:
@@ -44,7 +47,10 @@ def scan(stage: Stage) -> Iterator[Row]:
         yield stage.compare(f"a full SCAN, {size:,}", "ms", partial(measure, stage.binary), measure)
 
 
-def microseconds(stage: Stage, test: str, pipeline: int, nth: int, program: Path) -> float:
+def microseconds(
+    stage: Stage, test: str, pipeline: int, cpu: dict[Path, list[float]], program: Path
+) -> float:
+    """Returns the wall time, and adds the CPU time to the program's list."""
     requests = min(stage.sizes)
     with stage.serving(program) as server:
 
@@ -59,7 +65,9 @@ def microseconds(stage: Stage, test: str, pipeline: int, nth: int, program: Path
         before = cpu_nanoseconds(server.pid)
         # An LRANGE test pushes as many items first, and that is part of its CPU time.
         rate = rates(test)[-1]
-        return (1e6 / rate, (cpu_nanoseconds(server.pid) - before) / 1000 / requests)[nth]
+        spent = (cpu_nanoseconds(server.pid) - before) / 1000 / requests
+        cpu.setdefault(program, []).append(spent)
+        return 1e6 / rate
 
 
 def cpu_nanoseconds(pid: int) -> int:

@@ -30,8 +30,8 @@ pub fn names_in(folder: &str) -> Vec<String> {
 }
 
 /// Opens a file, or standard input for `-`. A byte-order mark is honoured; all else is bytes.
-pub fn open(path: &Path) -> io::Result<impl Read + use<>> {
-    let source: Box<dyn Read> =
+pub fn open(path: &Path) -> io::Result<impl Read + Send + use<>> {
+    let source: Box<dyn Read + Send> =
         if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
     Ok(decoded(source))
 }

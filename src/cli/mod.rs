@@ -1,5 +1,6 @@
 //! The command line. Each subcommand has a file; only this module prints, or opens users' files.
 
+mod batch;
 mod check;
 mod console;
 mod demo;
@@ -18,6 +19,7 @@ mod pack;
 mod program;
 mod progress_file;
 mod race;
+mod read_ahead;
 mod run;
 mod serve;
 mod session;

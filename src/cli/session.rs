@@ -3,15 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use redlab_engine::{Bytes, Error, Reply};
+use redlab_engine::{Bytes, Database, Error, Reply};
 
 use super::Status;
+use super::batch::Batch;
 use super::console::Console;
-use super::files::{self, LineReader};
+use super::files;
 use super::output::Output;
+use super::read_ahead::ReadAhead;
 use crate::help;
-use crate::lab::{Echo, Event, Examiner, Finding, HEADING, Lab, Problem, check_version};
-use crate::notation::{Canvas, Parsed, Parser, Record, Request};
+use crate::lab::{Echo, Event, Examiner, Finding, HEADING, Lab, Problem};
+use crate::notation::{Canvas, Parsed, Record, Request};
 use crate::shell::Screenful;
 use crate::text;
 use crate::text::Text;
@@ -83,7 +85,7 @@ impl<'c> Session<'c> {
         self.accept(Parsed::Complete(record));
     }
 
-    /// Takes what a [`Parser`] announces: runs a record, and later checks its expectation.
+    /// Takes what a [`Parser`](crate::notation::Parser) announces: runs a record, and later checks its expectation.
     #[inline]
     pub fn accept(&mut self, parsed: Parsed) {
         match parsed {
@@ -135,33 +137,33 @@ impl<'c> Session<'c> {
     }
 
     fn stream(&mut self, path: &Path) -> Result<(), Text> {
-        let unreadable = |error| files::unreadable(path, &error);
-        let mut reader = LineReader::new(files::open(path).map_err(unreadable)?);
-        let (mut parser, mut number, mut version) = (Parser::default(), 0, Ok(()));
-        let mut has_more = true;
-        while has_more && !self.has_exited && version.is_ok() {
-            // The read may wait, and whoever feeds the pipe may be waiting for these replies.
-            self.console.flush();
-            let mut has_waited = path == Path::new("-");
-            let read = reader.read_some(|line| {
-                if std::mem::take(&mut has_waited) {
-                    self.tick();
-                }
-                number += 1;
-                if number == 1 {
-                    version = check_version(line);
-                }
-                if version.is_ok() {
-                    parser.feed(number, line, &mut |parsed| self.accept(parsed));
-                }
-            });
-            has_more = read.map_err(unreadable)?;
+        let input = ReadAhead::open(path)?;
+        // Whoever feeds a pipe may be waiting for the replies so far.
+        while !self.has_exited
+            && let Some(batch) = input.next(|| self.console.flush())?
+        {
+            if path == Path::new("-") {
+                self.tick();
+            }
+            self.run_batch(&batch);
+            input.recycle(batch);
         }
-        parser.finish(&mut |parsed| self.accept(parsed));
-        let path = path.display();
-        version.map_err(
-            |cause| text!("cannot read {path}: {cause}", "无法读取 {path}：{cause}"; cause),
-        )
+        Ok(())
+    }
+
+    fn run_batch(&mut self, batch: &Batch) {
+        if let Some(record) = &batch.completed {
+            self.accept(Parsed::Complete(record));
+        }
+        let (complete, open) =
+            batch.entries.split_at(batch.entries.len() - usize::from(batch.is_open));
+        let spare = &mut Record::default();
+        for entries in complete.chunks(Database::WARMED_TOGETHER) {
+            let db = self.lab.state().db(self.lab.db(self.lab.current()));
+            db.warm(entries.iter().filter_map(|entry| batch.second_word(entry)));
+            entries.iter().for_each(|entry| self.run_record(batch.record(entry, spare)));
+        }
+        open.iter().for_each(|entry| self.accept(Parsed::Begun(batch.record(entry, spare))));
     }
 
     fn finish(&mut self) {
@@ -252,11 +254,14 @@ impl<'c> Session<'c> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn report(&mut self) {
-        if self.examiner.findings.is_empty() {
-            return;
+        if !self.examiner.findings.is_empty() {
+            self.report_findings();
         }
+    }
+
+    fn report_findings(&mut self) {
         for finding in std::mem::take(&mut self.examiner.findings) {
             let is_transcript = self.output == Output::Notation(Echo::Commands);
             match finding {

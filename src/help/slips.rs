@@ -4,7 +4,7 @@ use redlab_engine::Bytes;
 
 use super::completion::excerpt;
 use super::grammar::Reading;
-use crate::notation::{Layout, Quoting};
+use crate::notation::{Layout, Quoting, any_byte};
 use crate::text;
 use crate::text::Text;
 
@@ -16,9 +16,11 @@ const FULL_WIDTH_OFFSET: u32 = 0xfee0;
 /// Names the slip in a command as it was typed, if it has one. Quoted text is taken as meant.
 #[inline]
 pub fn slip(source: &[u8], has_failed: bool) -> Option<Text> {
-    // Nearly every line ends here. With no early exit, it is compiled to vector instructions.
-    let is_suspect = |any, byte: &u8| any | matches!(byte, b';' | b'<' | b'#' | 0xe2 | 0xe3 | 0xef);
-    if !has_failed && !source.iter().fold(false, is_suspect) {
+    // Nearly every line ends here.
+    let is_suspect = |byte| {
+        [b';', b'<', b'#', 0xe2, 0xe3, 0xef].iter().fold(false, |any, &mark| any | (byte == mark))
+    };
+    if !has_failed && !any_byte(source, is_suspect) {
         return None;
     }
     find(str::from_utf8(source).ok()?, has_failed)

@@ -276,7 +276,9 @@ impl Lab {
                 Some(reply) => Event::Replied(call, reply),
                 None => Event::Parked(call),
             });
-            self.deliver(sink);
+            if self.engine.has_news() {
+                self.deliver(sink);
+            }
             let is_overdue = self.engine.script_stop() == Some(Stop::Interrupt);
             if self.is_interrupted() || is_overdue && self.history.is_some() {
                 sink(self.undo()?);

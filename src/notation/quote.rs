@@ -49,14 +49,19 @@ pub(super) fn is_presentable(text: &[u8]) -> bool {
 
 #[inline]
 fn is_plain_ascii(text: &[u8]) -> bool {
-    // A fixed size and no early exit make this a few vector instructions.
-    let is_plain =
-        |bytes: &[u8]| bytes.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+    !any_byte(text, |byte| !matches!(byte, b' '..=b'~'))
+}
+
+/// Made for short texts that seldom have one: fixed sizes and no early exit make it a few vector
+/// instructions.
+#[inline]
+pub fn any_byte(text: &[u8], is_it: impl Fn(u8) -> bool) -> bool {
+    let any = |bytes: &[u8]| bytes.iter().fold(false, |any, &byte| any | is_it(byte));
     match text.last_chunk::<8>() {
         Some(last) => {
-            text.as_chunks::<8>().0.iter().fold(is_plain(last), |all, chunk| all & is_plain(chunk))
+            text.as_chunks::<8>().0.iter().fold(any(last), |so_far, chunk| so_far | any(chunk))
         }
-        None => is_plain(text),
+        None => any(text),
     }
 }
 

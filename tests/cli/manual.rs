@@ -26,7 +26,8 @@ fn compatibility_lists_exactly_the_supported_commands() {
 fn every_link_leads_to_a_file() {
     for page in files_under(&project("docs"), "md").into_iter().chain([project("README.md")]) {
         let text = fs::read_to_string(&page).unwrap();
-        for target in text.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
+        let prose: String = text.split('`').step_by(2).collect();
+        for target in prose.split("](").skip(1).filter_map(|rest| rest.split([')', '#']).next()) {
             let is_there = target.contains("://") || page.parent().unwrap().join(target).exists();
             assert!(is_there, "{} links to {target}", page.display());
         }

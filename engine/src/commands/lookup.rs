@@ -87,14 +87,14 @@ impl Table {
     }
 
     #[inline]
-    pub fn find(&self, argv: &[impl AsRef<[u8]>]) -> Result<&Command, Refusal> {
-        let name = argv.first().ok_or(Refusal::Unknown)?;
-        let mut entry = self.root.child(name.as_ref()).ok_or(Refusal::Unknown)?;
+    pub fn find(&self, mut words: impl Iterator<Item = Keyword>) -> Result<&Command, Refusal> {
+        let name = words.next().ok_or(Refusal::Unknown)?;
+        let mut entry = self.root.subcommands.get(&name).ok_or(Refusal::Unknown)?;
         if !entry.subcommands.is_empty() {
-            match argv.get(1) {
+            match words.next() {
                 Some(word) => {
                     let unknown = Refusal::UnknownSubcommand(entry.name);
-                    entry = entry.child(word.as_ref()).ok_or(unknown)?;
+                    entry = entry.subcommands.get(&word).ok_or(unknown)?;
                 }
                 None if entry.command.is_none() => {
                     return Err(Refusal::MissingSubcommand(entry.name));
@@ -111,10 +111,5 @@ impl Entry {
         name.split(['|', ' ']).fold(self, |entry, word| {
             entry.subcommands.entry(Keyword::new(word.as_bytes())).or_default()
         })
-    }
-
-    #[inline]
-    fn child(&self, word: &[u8]) -> Option<&Entry> {
-        self.subcommands.get(&Keyword::new(word))
     }
 }

@@ -31,6 +31,8 @@ mod lookup;
 
 use std::sync::LazyLock;
 
+use crate::args::Keyword;
+use crate::bytes::Bytes;
 use crate::command::{Command, Family};
 
 pub use lookup::Refusal;
@@ -68,7 +70,13 @@ pub fn all() -> &'static [Command] {
 
 /// The command that a line's first words name, in any letter case.
 pub fn find(argv: &[impl AsRef<[u8]>]) -> Result<&'static Command, Refusal> {
-    TABLE.find(argv)
+    TABLE.find(argv.iter().map(|word| Keyword::new(word.as_ref())))
+}
+
+/// As [`find`], and quicker.
+#[inline(always)]
+pub(crate) fn of(argv: &[Bytes]) -> Result<&'static Command, Refusal> {
+    TABLE.find(argv.iter().map(Keyword::of))
 }
 
 /// Whether real Redis has a command that starts with this word, supported here or not.
