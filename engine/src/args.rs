@@ -145,7 +145,7 @@ impl Bytes {
 }
 
 /// A word in upper case. One that no command or option could be spelt as is empty.
-#[derive(PartialEq, Eq)]
+#[derive(Eq)]
 pub(crate) struct Keyword {
     letters: [u8; 24],
     len: usize,
@@ -169,6 +169,12 @@ impl Keyword {
         }
         Keyword { letters, len }
     }
+
+    /// Read as they were written, since a wider read would stall the processor.
+    #[inline(always)]
+    fn eight(&self, nth: usize) -> u64 {
+        u64::from_ne_bytes(self.letters.as_chunks().0[nth])
+    }
 }
 
 /// Eight letters at a time, without leaving the registers.
@@ -180,11 +186,17 @@ fn upper_case(eight: u64) -> u64 {
     eight ^ (is_lower >> 2)
 }
 
+impl PartialEq for Keyword {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.len == other.len && (0..3).all(|nth| self.eight(nth) == other.eight(nth))
+    }
+}
+
 impl Hash for Keyword {
     #[inline]
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        hasher
-            .write_u128(self.letters.first_chunk().map_or(0, |start| u128::from_ne_bytes(*start)));
+        hasher.write_u64(self.eight(0).wrapping_add(self.eight(1)));
     }
 }
 

@@ -97,6 +97,7 @@ impl Context<'_> {
     }
 
     /// Runs a command from inside another.
+    #[inline]
     pub fn call(&mut self, caller: Caller, argv: &[Bytes]) -> Reply {
         let outer = std::mem::replace(&mut self.caller, caller);
         let outcome = (self.dispatch)(self, argv);

@@ -28,8 +28,7 @@ pub(crate) fn dispatch(cx: &mut Context, argv: &[Bytes]) -> Outcome {
     }
 
     // A write's reply is never withheld: it may be the only copy of what was popped.
-    let reply = outcome?;
-    let weight = reply.weight();
+    let weight = outcome.as_ref().map_or(0, Reply::weight);
     if weight > room && !command.writes && !command.immediate {
         return Err(Error::REPLY_TOO_LARGE);
     }
@@ -38,7 +37,7 @@ pub(crate) fn dispatch(cx: &mut Context, argv: &[Bytes]) -> Outcome {
         // What a write answers beyond the room is held until EXEC ends, so it counts as data.
         cx.db.quota = cx.db.quota.saturating_sub(weight.saturating_sub(room));
     }
-    Ok(reply)
+    outcome
 }
 
 /// A reply of this weight is allowed however much a transaction has answered already.

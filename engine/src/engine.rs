@@ -111,7 +111,9 @@ impl Engine {
         if self.outbox.hangups.contains(&client) {
             self.disconnect(client);
         }
-        self.serve_parked_clients();
+        if !self.ready.is_empty() {
+            self.serve_parked_clients();
+        }
         Some(reply)
     }
 
@@ -161,6 +163,7 @@ impl Engine {
         self.serve_parked_clients();
     }
 
+    #[inline(always)]
     fn run(&mut self, id: ClientId, db: usize, argv: &[Bytes]) -> (Reply, Option<Parking>) {
         let State { now, keyspace, clients, dice, scripts } = &mut self.state;
         let earlier = self.outbox.deliveries.len();

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use redlab_engine::Bytes;
 
+use crate::help::may_slip;
 use crate::notation::{Action, Parsed, Record};
 
 #[derive(Default)]
@@ -21,7 +22,12 @@ pub struct Batch {
 }
 
 pub enum Entry {
-    Bare { line: usize, words: Range<usize>, source: Range<usize> },
+    /// One command and nothing else, with no slip in it.
+    Bare {
+        line: usize,
+        words: Range<usize>,
+        source: Range<usize>,
+    },
     Other(Box<Record>),
 }
 
@@ -44,18 +50,12 @@ impl Batch {
 
     #[inline]
     fn push(&mut self, record: &Record) {
-        let Record {
-            line,
-            client: None,
-            action: Action::Command { repeat: 1 },
-            argv,
-            source,
-            expected: None,
-            has_other_encoding: false,
-        } = record
-        else {
+        let Record { line, client, action, argv, source, expected, has_other_encoding } = record;
+        let is_bare =
+            matches!((client, action, expected), (None, Action::Command { repeat: 1 }, None));
+        if !is_bare || *has_other_encoding || may_slip(source) {
             return self.entries.push(Entry::Other(Box::new(record.clone())));
-        };
+        }
         let (words, source) = (append(&mut self.words, argv), append(&mut self.sources, source));
         self.entries.push(Entry::Bare { line: *line, words, source });
     }

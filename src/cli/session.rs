@@ -6,7 +6,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use redlab_engine::{Bytes, Database, Error, Reply};
 
 use super::Status;
-use super::batch::Batch;
+use super::batch::{Batch, Entry};
 use super::console::Console;
 use super::files;
 use super::output::Output;
@@ -161,7 +161,16 @@ impl<'c> Session<'c> {
         for entries in complete.chunks(Database::WARMED_TOGETHER) {
             let db = self.lab.state().db(self.lab.db(self.lab.current()));
             db.warm(entries.iter().filter_map(|entry| batch.second_word(entry)));
-            entries.iter().for_each(|entry| self.run_record(batch.record(entry, spare)));
+            for entry in entries {
+                let record = batch.record(entry, spare);
+                self.accept(Parsed::Begun(record));
+                match entry {
+                    Entry::Bare { .. } if self.error.is_none() && !self.has_exited => {
+                        self.examiner.judge(record)
+                    }
+                    _ => self.accept(Parsed::Complete(record)),
+                }
+            }
         }
         open.iter().for_each(|entry| self.accept(Parsed::Begun(batch.record(entry, spare))));
     }

@@ -16,5 +16,5 @@ pub use advice::{advice, explain_error};
 pub use completion::{Completion, complete};
 pub use grammar::keys;
 pub use manual::help;
-pub use slips::slip;
+pub use slips::{may_slip, slip};
 pub use typing::{coloured, hint};

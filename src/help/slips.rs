@@ -13,14 +13,16 @@ const LUA_KEYWORDS: [&str; 9] =
 /// From a full-width character to the ASCII one that it looks like.
 const FULL_WIDTH_OFFSET: u32 = 0xfee0;
 
+/// False for nearly every line: if that succeeds, there is nothing to say of it.
+#[inline]
+pub fn may_slip(source: &[u8]) -> bool {
+    any_byte(source, |byte| matches!(byte, b';' | b'<' | b'#' | 0xe2 | 0xe3 | 0xef))
+}
+
 /// Names the slip in a command as it was typed, if it has one. Quoted text is taken as meant.
 #[inline]
 pub fn slip(source: &[u8], has_failed: bool) -> Option<Text> {
-    // Nearly every line ends here.
-    let is_suspect = |byte| {
-        [b';', b'<', b'#', 0xe2, 0xe3, 0xef].iter().fold(false, |any, &mark| any | (byte == mark))
-    };
-    if !has_failed && !any_byte(source, is_suspect) {
+    if !has_failed && !may_slip(source) {
         return None;
     }
     find(str::from_utf8(source).ok()?, has_failed)

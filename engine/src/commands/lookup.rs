@@ -86,15 +86,19 @@ impl Table {
         &self.commands
     }
 
-    #[inline]
-    pub fn find(&self, mut words: impl Iterator<Item = Keyword>) -> Result<&Command, Refusal> {
-        let name = words.next().ok_or(Refusal::Unknown)?;
-        let mut entry = self.root.subcommands.get(&name).ok_or(Refusal::Unknown)?;
+    #[inline(always)]
+    pub fn find<W>(
+        &self,
+        argv: &[W],
+        keyword: impl Fn(&W) -> Keyword,
+    ) -> Result<&Command, Refusal> {
+        let name = argv.first().ok_or(Refusal::Unknown)?;
+        let mut entry = self.root.subcommands.get(&keyword(name)).ok_or(Refusal::Unknown)?;
         if !entry.subcommands.is_empty() {
-            match words.next() {
+            match argv.get(1) {
                 Some(word) => {
                     let unknown = Refusal::UnknownSubcommand(entry.name);
-                    entry = entry.subcommands.get(&word).ok_or(unknown)?;
+                    entry = entry.subcommands.get(&keyword(word)).ok_or(unknown)?;
                 }
                 None if entry.command.is_none() => {
                     return Err(Refusal::MissingSubcommand(entry.name));

@@ -70,13 +70,13 @@ pub fn all() -> &'static [Command] {
 
 /// The command that a line's first words name, in any letter case.
 pub fn find(argv: &[impl AsRef<[u8]>]) -> Result<&'static Command, Refusal> {
-    TABLE.find(argv.iter().map(|word| Keyword::new(word.as_ref())))
+    TABLE.find(argv, |word| Keyword::new(word.as_ref()))
 }
 
 /// As [`find`], and quicker.
 #[inline(always)]
 pub(crate) fn of(argv: &[Bytes]) -> Result<&'static Command, Refusal> {
-    TABLE.find(argv.iter().map(Keyword::of))
+    TABLE.find(argv, Keyword::of)
 }
 
 /// Whether real Redis has a command that starts with this word, supported here or not.
