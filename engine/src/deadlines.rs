@@ -43,14 +43,24 @@ impl Deadlines {
             return old;
         }
         self.len = self.len + usize::from(deadline.is_some()) - usize::from(old.is_some());
-        self.cover(at + 1);
-        let mut time = deadline.map_or(NEVER, |time| time.max(0).cast_unsigned());
-        for level in &mut self.levels {
-            if std::mem::replace(&mut level[at], time) == time {
+        if self.levels.first().is_none_or(|times| times.len() <= at) {
+            self.cover(at + 1);
+        }
+        let time = deadline.map_or(NEVER, |time| time.max(0).cast_unsigned());
+        let (mut was, mut is) = (std::mem::replace(&mut self.levels[0][at], time), time);
+        for height in 1..self.levels.len() {
+            at /= GROUP;
+            let known = self.levels[height][at];
+            // The group has to be searched only if it has lost its earliest.
+            is = if was == known {
+                earliest(group(&self.levels[height - 1], at))
+            } else {
+                is.min(known)
+            };
+            if is == known {
                 break;
             }
-            at /= GROUP;
-            time = earliest(group(level, at));
+            (was, self.levels[height][at]) = (known, is);
         }
         old
     }

@@ -23,8 +23,11 @@ impl ReadAhead {
         let source = files::open(path).map_err(|error| files::unreadable(path, &error))?;
         let ((full, batches), (spent, spare)) = (mpsc::sync_channel(1), mpsc::channel());
         let own_path = path.to_owned();
-        let read =
-            move || read(source, &own_path, &full, &spare).or_else(|cause| full.send(Err(cause)));
+        let read = move || {
+            if let Err(cause) = read(source, &own_path, &full, &spare) {
+                _ = full.send(Err(cause));
+            }
+        };
         thread::Builder::new().spawn(read).map_err(|error| files::unreadable(path, &error))?;
         Ok(ReadAhead { batches, spent })
     }
