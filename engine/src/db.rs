@@ -8,7 +8,7 @@ use std::ops::Deref;
 use crate::bytes::Bytes;
 use crate::database::{Database, Keyspace};
 use crate::error::{Error, Result};
-use crate::value::{Typed, Value};
+use crate::value::{Kind, Typed, Value};
 
 /// An edit's result, and whether it counts as a change: a SADD that adds nothing does not.
 pub(crate) struct Edit<R> {
@@ -131,7 +131,10 @@ impl Db<'_> {
         } else {
             let freed = self.value(key).map_or(0, |old| old.stored().weight());
             self.reserve(value.weight().saturating_sub(freed))?;
-            self.set(key, value.into_value(), None);
+            // Redis wakes nobody for a result that replaces a value, unless a stream is lost by it.
+            let is_quiet = self.value(key).is_some_and(|old| old.kind() != Kind::Stream);
+            self.database().insert(key, value.into_value(), None);
+            self.record(key, is_quiet, false);
         }
         Ok(())
     }
