@@ -1,6 +1,7 @@
 //! Geo: a sorted set whose scores are positions.
 
 mod query;
+mod quicksort;
 mod search;
 
 use super::sorted_set::add::{Options, add};

@@ -1,6 +1,7 @@
 //! Finding the members within an area, to list them or to store them.
 
 use super::query::{Form, Order, Query};
+use super::quicksort::sort_first;
 use crate::args::Args;
 use crate::bytes::Bytes;
 use crate::context::{Context, Outcome};
@@ -49,10 +50,18 @@ fn find<'a>(set: &'a SortedSet, area: &Area, query: &Query) -> Vec<Found<'a>> {
         .take(if query.any { count } else { usize::MAX })
         .collect();
     // COUNT alone asks for the nearest.
-    match query.order.or((query.count.is_some() && !query.any).then_some(Order::Nearest)) {
-        Some(Order::Nearest) => found.sort_by(|a, b| a.metres.total_cmp(&b.metres)),
-        Some(Order::Farthest) => found.sort_by(|a, b| b.metres.total_cmp(&a.metres)),
-        None => {}
+    if let Some(order) =
+        query.order.or((query.count.is_some() && !query.any).then_some(Order::Nearest))
+    {
+        let compare = |a: &Found, b: &Found| match order {
+            Order::Nearest => a.metres.total_cmp(&b.metres),
+            Order::Farthest => b.metres.total_cmp(&a.metres),
+        };
+        if count < found.len() {
+            sort_first(&mut found, count, &compare)
+        } else {
+            found.sort_by(compare)
+        }
     }
     found.truncate(count);
     found
