@@ -12,7 +12,9 @@ from scripts.package import ROOT, VERSION, build_archive
 
 
 def cargo_install(root: Path, *source: str | Path) -> Path:
-    # One target folder for all, so that the libraries are compiled once.
+    # One target folder for all, so that the libraries are compiled once. Our own crates are
+    # cleaned out of it, or Cargo would take an earlier build for this source's.
+    subprocess.run(["cargo", "clean", "--release", "--workspace"], cwd=ROOT, check=True)
     options: list[str | Path] = ["--locked", "--root", root, "--target-dir", ROOT / "target"]
     subprocess.run(["cargo", "install", *options, *source], cwd=root, check=True)
     return root / "bin" / "redlab"

@@ -1,8 +1,8 @@
 """The race explorer: the time of a step, and the memory of a large search."""
 
 import json
-import os
 import subprocess
+import sys
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -17,6 +17,11 @@ RELEASE = (
 LOCKS = 20_000
 # The stall breaks `exclusive`.
 BROKEN = 1
+PEAK_KILOBYTES = """
+import os, sys
+quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+print(os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], {}, file_actions=quiet), 0)[2].ru_maxrss)
+"""
 
 
 def races(stage: Stage) -> Iterator[Row]:
@@ -41,6 +46,6 @@ def races(stage: Stage) -> Iterator[Row]:
 
 
 def peak_megabytes_of_run(command: Command) -> float:
-    """An upper bound: Linux counts the memory of this script, from which the program is started."""
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as process:
-        return os.wait4(process.pid, 0)[2].ru_maxrss / 1024
+    """Linux counts a parent's memory too, so the program is started from a new, small one."""
+    starter = [sys.executable, "-S", "-c", PEAK_KILOBYTES, *map(str, command)]
+    return int(subprocess.check_output(starter)) / 1024

@@ -219,8 +219,5 @@ pub(super) fn no_commands() -> Text {
 }
 
 fn subscribes(record: &Record) -> bool {
-    let is_named =
-        |name: &[u8]| record.argv.first().is_some_and(|own| own.eq_ignore_ascii_case(name));
-    record.client.is_none()
-        && (is_named(b"SUBSCRIBE") || is_named(b"PSUBSCRIBE") || is_named(b"SSUBSCRIBE"))
+    record.client.is_none() && record.subscribes()
 }

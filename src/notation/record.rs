@@ -48,6 +48,14 @@ impl Record {
         Record { line, action, argv, source, ..Record::default() }
     }
 
+    /// Whether it turns its connection into a listener.
+    pub fn subscribes(&self) -> bool {
+        let is_named = |name: &&str| {
+            self.argv.first().is_some_and(|own| own.eq_ignore_ascii_case(name.as_bytes()))
+        };
+        ["SUBSCRIBE", "PSUBSCRIBE", "SSUBSCRIBE"].iter().any(is_named)
+    }
+
     /// What it asks of a lab's host, if anything.
     pub fn request(&self) -> Option<&Request> {
         match &self.action {

@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use super::Refusal;
 use super::help::help;
 use crate::args::Args;
 use crate::bytes::Bytes;
@@ -129,12 +130,30 @@ fn run(
     // The script's commands need the whole context, so these two leave it for a while.
     let (mut lua, mut settings) = (mem::take(cx.lua), cx.scripts.settings);
     let commands = &mut |argv: &[Bytes]| cx.call(caller, argv);
-    let job = Job { script, keys, args, settings: &mut settings, reply_room, for_resp3, commands };
+    let job = Job {
+        script,
+        keys,
+        args,
+        settings: &mut settings,
+        reply_room,
+        for_resp3,
+        commands,
+        fits_command,
+    };
     let outcome = lua.run(job, limits);
     (*cx.lua, cx.scripts.settings) = (lua, settings);
     // A SELECT ends with the script.
     (cx.db.index, cx.client().db) = (db, db);
     outcome
+}
+
+fn fits_command(argv: &[Bytes]) -> Option<bool> {
+    match super::find(argv) {
+        Ok(command) => Some(command.arity.allows(argv.len() - command.name_words())),
+        Err(Refusal::Unsupported(_)) => Some(true),
+        Err(Refusal::MissingSubcommand(_)) => Some(false),
+        Err(_) => None,
+    }
 }
 
 fn load(cx: &mut Context, args: &mut Args) -> Outcome {

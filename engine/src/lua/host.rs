@@ -11,6 +11,9 @@ use crate::reply::Reply;
 /// Runs a command for `redis.call`.
 pub(super) type Commands<'a> = dyn FnMut(&[Bytes]) -> Reply + 'a;
 
+/// Whether a line has the right number of words for its command, if it names one.
+pub(super) type FitsCommand = fn(&[Bytes]) -> Option<bool>;
+
 #[derive(Default)]
 pub(super) struct Host {
     pub budget: Budget,
@@ -18,6 +21,7 @@ pub(super) struct Host {
     /// `longjmp`, which must not pass over Rust's destructors.
     pub in_lua: Cell<bool>,
     pub commands: Cell<Option<NonNull<Commands<'static>>>>,
+    pub fits_command: Cell<Option<FitsCommand>>,
     pub settings: Cell<Settings>,
     /// The options of each module that `cjson.new` has made.
     pub json_modules: RefCell<Vec<JsonOptions>>,

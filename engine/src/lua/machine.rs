@@ -8,7 +8,7 @@ use std::ptr::{self, NonNull};
 use mlua::ffi::{self, lua_State};
 
 use super::budget::{Budget, POLL_STEPS, Stop};
-use super::host::{Commands, Host};
+use super::host::{Commands, FitsCommand, Host};
 use super::scripts::{Script, Settings};
 use super::stack::{self, Stack, Thrown, Type};
 use super::{convert, libraries};
@@ -35,6 +35,7 @@ pub(crate) struct Job<'a> {
     pub reply_room: usize,
     pub for_resp3: bool,
     pub commands: &'a mut Commands<'a>,
+    pub fits_command: FitsCommand,
 }
 
 pub(super) struct Machine {
@@ -116,6 +117,7 @@ impl Machine {
             mem::transmute::<NonNull<Commands<'_>>, NonNull<Commands<'static>>>(job.commands.into())
         };
         lua.host.commands.set(Some(commands));
+        lua.host.fits_command.set(Some(job.fits_command));
         lua.host.settings.set(*job.settings);
         let reply = set_list(lua, "KEYS", job.keys)
             .and_then(|()| set_list(lua, "ARGV", job.args))

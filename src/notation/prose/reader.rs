@@ -367,7 +367,8 @@ impl<'a, V: FnMut(Found)> Reader<'a, V> {
         if let (Some(name), None) = (record.argv.first(), &record.client) {
             let is_among =
                 |names: &[&str]| names.iter().any(|own| own.as_bytes().eq_ignore_ascii_case(name));
-            self.is_tied = is_among(&["MULTI", "SUBSCRIBE", "PSUBSCRIBE", "SSUBSCRIBE"])
+            self.is_tied = is_among(&["MULTI"])
+                || record.subscribes()
                 || self.is_tied && !is_among(&["EXEC", "DISCARD", "RESET"]);
         }
         if let Some(db) = self.db_before_call.take() {

@@ -2,7 +2,6 @@
 
 use super::{Functions, add_texts};
 use crate::bytes::Bytes;
-use crate::commands::{self, Refusal};
 use crate::lua::budget::POLL_STEPS;
 use crate::lua::convert::{push_error, push_reply, truncate, wrap};
 use crate::lua::scripts::Sha;
@@ -96,11 +95,8 @@ fn call(lua: Stack) -> Result<bool> {
 /// There is one user, who may do everything.
 fn check_command(lua: Stack) -> Result<i32> {
     let argv = command_line(lua)?;
-    let fits = match commands::find(&argv) {
-        Ok(command) => command.arity.allows(argv.len() - command.name_words()),
-        Err(Refusal::Unsupported(_)) => true,
-        Err(Refusal::MissingSubcommand(_)) => false,
-        Err(_) => return Err(refuse(lua, "Invalid command passed to redis.acl_check_cmd()")),
+    let Some(fits) = lua.host.fits_command.get().and_then(|fits| fits(&argv)) else {
+        return Err(refuse(lua, "Invalid command passed to redis.acl_check_cmd()"));
     };
     if !fits {
         return Err(refuse(lua, "Wrong number of args for redis.acl_check_cmd()"));
