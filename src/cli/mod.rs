@@ -29,10 +29,10 @@ mod stepper;
 use std::process::ExitCode;
 use std::{panic, thread};
 
-use clap::error::ErrorKind;
-use clap::{CommandFactory, FromArgMatches, Parser};
+use clap::{CommandFactory, Parser};
 
 use crate::notation::Canvas;
+use crate::text;
 use crate::text::Text;
 use console::Console;
 use output::FormatFlags;
@@ -41,8 +41,9 @@ use output::FormatFlags;
 #[derive(Parser)]
 #[command(name = "redlab", version)]
 struct Cli {
-    /// The language of messages and lessons [default: the locale's]
-    #[arg(long, global = true, value_parser = ["en", "zh"])]
+    /// The language of messages [default: the locale's]
+    #[arg(long, global = true, display_order = 100, value_name = "en|zh")]
+    #[arg(value_parser = ["en", "zh"], hide_possible_values = true)]
     lang: Option<String>,
     #[command(flatten)]
     format: FormatFlags,
@@ -54,13 +55,19 @@ struct Cli {
 
 impl Cli {
     /// A flag of the shell that the subcommand after it would silently pass over.
-    fn conflict(&self) -> Option<&'static str> {
+    fn conflict(&self) -> Option<Text> {
         match self.command.as_ref()? {
-            _ if self.shell.resume.is_some() => {
-                Some("--resume is for the shell: give no subcommand")
-            }
+            _ if self.shell.resume.is_some() => Some(text!(
+                "--resume is for the shell: give no subcommand",
+                "--resume 只用于交互式命令行，不能和子命令一起用"
+            )),
             Command::Run(_) => None,
-            _ => self.format.output().map(|_| "put the output flag after the subcommand"),
+            _ => self.format.output().map(|_| {
+                text!(
+                    "put the output flag after the subcommand",
+                    "请把输出格式的选项写在子命令后面"
+                )
+            }),
         }
     }
 }
@@ -120,12 +127,12 @@ pub fn main() -> ExitCode {
 }
 
 fn obey() -> ExitCode {
-    let matches = language::translate(Cli::command()).get_matches();
-    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let cli =
+        Cli::try_parse().unwrap_or_else(|stop| language::translate(stop, Cli::command()).exit());
+    let console = &mut Console::new(language::choose(cli.lang.clone()));
     if let Some(conflict) = cli.conflict() {
-        Cli::command().error(ErrorKind::ArgumentConflict, conflict).exit();
+        return ExitCode::from(Status::of(Err(conflict), console) as u8);
     }
-    let console = &mut Console::new(language::choose(cli.lang));
     let output = cli.format.output();
     let status = match &cli.command {
         None => shell::run(&cli.shell, output, console),

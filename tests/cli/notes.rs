@@ -1,5 +1,7 @@
 //! Help and notes where there is no terminal.
 
+use redlab::text::Line;
+
 use crate::support::redlab;
 
 #[test]
@@ -34,13 +36,17 @@ fn help_in_a_run_leaves_a_transcript_that_runs() {
 }
 
 #[test]
-fn the_first_page_of_help_is_in_the_readers_language() {
-    for args in [&["--lang", "zh", "--help"][..], &["--help", "--lang=zh"]] {
-        let outcome = redlab(args, "");
-        let entries = outcome.exits(0).lines().filter(|line| line.starts_with("  "));
-        let mut english = entries.filter(|line| line.is_ascii());
-        assert!(english.all(|line| line.contains("Print")), "{}", outcome.stdout);
-        assert!(outcome.stdout.contains("列出所有课程"));
+fn every_page_of_help_is_in_the_readers_language() {
+    let first = redlab(&["--help", "--lang", "en"], "");
+    let listed = first.exits(0).split("\n\n").find(|part| part.starts_with("Commands:")).unwrap();
+    assert!(first.stdout.is_ascii());
+    let names = listed.lines().skip(1).filter_map(|line| line.split(' ').nth(2));
+    let pages = names.filter(|name| !["", "help"].contains(name));
+    let calls = pages.map(|name| vec!["--lang", "zh", name, "--help"]);
+    for args in calls.chain([vec!["--help", "--lang=zh"]]) {
+        for line in redlab(&args, "").exits(0).lines().filter(|line| !line.is_empty()) {
+            let fits = Line::plain(line).width() <= 80;
+            assert!(fits && !line.is_ascii(), "{args:?}: see src/cli/language.rs for {line:?}");
+        }
     }
-    assert!(redlab(&["--help", "--lang", "en"], "").exits(0).is_ascii());
 }
