@@ -2,6 +2,8 @@
 
 use std::io::{self, IsTerminal, Write};
 
+use terminal_size::{Width, terminal_size_of};
+
 use super::Status;
 use crate::course::Paper;
 use crate::notation::Canvas;
@@ -27,12 +29,14 @@ impl Console {
 
     /// The columns of the terminal, or of a page if standard output is none.
     pub fn width(&self) -> usize {
-        terminal_size::terminal_size_of(io::stdout())
-            .map_or(PAGE_WIDTH, |(width, _)| width.0.into())
+        self.paper().width
     }
 
     pub fn paper(&self) -> Paper {
-        Paper { lang: self.lang, width: self.width(), has_colour: self.colour }
+        let size = terminal_size_of(io::stdout());
+        let (width, height) =
+            size.map_or((PAGE_WIDTH, usize::MAX), |(w, h)| (w.0.into(), h.0.into()));
+        Paper { lang: self.lang, width, height, has_colour: self.colour }
     }
 
     /// Writes a line of results.
@@ -51,13 +55,25 @@ impl Console {
 
     /// Writes a hint or a note to standard error.
     pub fn note(&mut self, note: &Text) {
-        self.eprint(&Line::new(Style::Faint, note.get(self.lang)));
+        self.eprint_wrapped(&Line::new(Style::Faint, note.get(self.lang)));
     }
 
     /// Says on standard error what went wrong, and where: a file, `file:line`, or nowhere ("").
     pub fn complain(&mut self, place: &str, cause: &Text) {
         let place = if place.is_empty() { String::new() } else { format!("{place}: ") };
-        self.eprint(&Line::new(Style::Heading, place).then(Style::Bad, cause.get(self.lang)));
+        self.eprint_wrapped(
+            &Line::new(Style::Heading, place).then(Style::Bad, cause.get(self.lang)),
+        );
+    }
+
+    /// A terminal would break the line inside a word. In a file or a pipe it stays whole.
+    fn eprint_wrapped(&mut self, line: &Line) {
+        match terminal_size_of(io::stderr()) {
+            Some((Width(width), _)) => {
+                line.wrapped(width.into(), "", "").iter().for_each(|piece| self.eprint(piece));
+            }
+            None => self.eprint(line),
+        }
     }
 
     /// Takes back the results that have not been flushed, for the line editor to print.

@@ -19,13 +19,20 @@ pub fn home() -> Option<PathBuf> {
     chosen.map(PathBuf::from).or_else(|| Some(dirs::data_dir()?.join("redlab")))
 }
 
+/// A path that was typed at a prompt, where no system's shell has expanded its `~`.
+pub fn typed_path(path: &Path) -> PathBuf {
+    let expanded = path.strip_prefix("~").ok().and_then(|rest| Some(dirs::home_dir()?.join(rest)));
+    expanded.unwrap_or_else(|| path.to_owned())
+}
+
 /// The names in a folder, those of folders with a final `/`.
 pub fn names_in(folder: &str) -> Vec<String> {
     let name = |entry: fs::DirEntry| {
         let name = entry.file_name().into_string().ok()?;
         Some(if entry.path().is_dir() { name + "/" } else { name })
     };
-    let entries = fs::read_dir(Path::new(".").join(folder)).into_iter().flatten();
+    let entries =
+        fs::read_dir(Path::new(".").join(typed_path(folder.as_ref()))).into_iter().flatten();
     entries.flatten().filter_map(name).collect()
 }
 
@@ -126,7 +133,7 @@ pub fn create_folder(path: &Path) -> Result<(), Text> {
     fs::create_dir_all(path).map_err(|error| unwritable(path, &error))
 }
 
-fn unwritable(path: &Path, error: &io::Error) -> Text {
+pub fn unwritable(path: &Path, error: &io::Error) -> Text {
     let path = path.display();
     text!("cannot write {path}: {error}", "无法写入 {path}：{error}")
 }

@@ -36,10 +36,7 @@ pub fn append(lesson: &str, entry: Entry) -> Result<(), Text> {
     let path = path().ok_or_else(|| {
         text!("there is no data folder: set REDLAB_HOME", "找不到数据文件夹：请设置 REDLAB_HOME")
     })?;
-    append_line(&path, entry.line(lesson)).map_err(|error| {
-        let path = path.display();
-        text!("cannot write {path}: {error}", "无法写入 {path}：{error}")
-    })
+    append_line(&path, entry.line(lesson)).map_err(|error| files::unwritable(&path, &error))
 }
 
 fn append_line(path: &Path, mut line: String) -> io::Result<()> {

@@ -113,10 +113,8 @@ fn race(name: &str, args: &Args, console: &mut Console) -> Result<Status, Compla
             .any(|finding| finding.trace().is_some())
     {
         console.note(&text!(
-            "
-Add --step to walk through it in the shell, or --save FILE to keep it.",
-            "
-加上 --step 可以在命令行里逐步重演，加上 --save 文件名 可以保存下来。"
+            "\nAdd --step to walk through it in the shell, or --save FILE to keep it.",
+            "\n加上 --step 可以在命令行里逐步重演，加上 --save 文件名 可以保存下来。"
         ));
     }
     Ok(if reports.iter().all(Report::holds) { Status::Held } else { Status::Failed })
@@ -151,13 +149,7 @@ fn find(name: &str) -> Result<Cow<'static, str>, Text> {
             "没有名为 {name} 的场景或文件：运行 redlab race 可以列出所有场景"
         ));
     }
-    let source = String::from_utf8(files::read(path)?);
-    source.map(Cow::from).map_err(|_| {
-        text!(
-            "{name} is not UTF-8 text: save it as UTF-8",
-            "{name} 不是 UTF-8 文本：请另存为 UTF-8"
-        )
-    })
+    files::read_text(path).map(Cow::from)
 }
 
 fn load(name: &str, source: &str) -> Result<Scenario, Complaint> {

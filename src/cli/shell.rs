@@ -1,7 +1,7 @@
 //! The interactive shell: a prompt that hands out records, and a way to run them.
 //!
-//! The caller owns the loop, so a lesson can put its own label on the prompt, keep some records
-//! for itself, and see the events of the others through [`Session::watcher`].
+//! The caller owns the loop, so a lesson can put its own label on the prompt and keep some records
+//! for itself.
 
 use std::collections::VecDeque;
 use std::io::{self, IsTerminal};
@@ -19,7 +19,7 @@ use super::session::{Session, wall_time};
 use super::{Status, files};
 use crate::help;
 use crate::lab::{Echo, Lab};
-use crate::notation::{self, Action, Canvas, Parsed, Record};
+use crate::notation::{self, Action, Canvas, Directive, Parsed, Record, Request};
 use crate::shell::{Input, Journal, Prompt, Screenful, Terminal};
 use crate::text;
 use crate::text::{Line, Style, Text};
@@ -141,7 +141,13 @@ impl Shell {
         while !session.has_exited {
             session.tick();
             let prompt = Prompt::new(label, &session.lab, session.console.lang);
-            if let Some(record) = self.pending.pop_front() {
+            if let Some(mut record) = self.pending.pop_front() {
+                if let Action::Directive(Directive::Request(
+                    Request::Save(path) | Request::Load(path) | Request::Eval { file: path, .. },
+                )) = &mut record.action
+                {
+                    *path = files::typed_path(path);
+                }
                 if self.echoes && matches!(session.output, Output::Notation(_)) {
                     echo(session.console, &prompt, &record);
                 }

@@ -11,14 +11,15 @@ use crate::text::{Line, Style};
 
 pub fn step_through(transcript: &str, console: &mut Console) {
     console.note(&text!(
-        "\n:next takes a step and :back takes it back. In between, try any command. exit leaves.",
-        "\n:next 走一步，:back 退一步，中间可以随意输入命令查看。exit 退出。"
+        "\nEnter or :next takes a step, and :back takes it back. In between, try any command. exit leaves.",
+        "\n按回车或输入 :next 走一步，:back 退一步，中间可以随意输入命令查看。exit 退出。"
     ));
     let mut steps = parse(transcript.as_bytes());
     steps.retain(|record| record.action != Action::Delivery);
     let mut session =
         Session::new(Lab::new().with_history(), console, Output::Notation(Echo::RepliesOnly));
     let mut shell = Shell::open(&mut session);
+    shell.empty_line = ":next";
     // For each thing that can be undone, how many steps had been taken once it was done.
     let mut done: Vec<usize> = Vec::new();
     let mut is_stepping = false;

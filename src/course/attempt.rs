@@ -7,7 +7,7 @@ use redlab_engine::{Command, Family, commands};
 
 use super::page::spelling;
 use crate::lab::Lab;
-use crate::lesson::{Answer, Exercise, Grade, Judge, Kind, exercise_limits};
+use crate::lesson::{Answer, Exercise, Grade, Judge, Kind, Sample, exercise_limits};
 use crate::notation::{Action, Record, parse};
 
 /// How many of the latest lines are tried as the answer's first. A race costs a search for each.
@@ -125,28 +125,31 @@ impl<'a> Attempt<'a> {
         self.typed[..start].iter().any(may_write)
     }
 
-    /// The try in hand: where it starts, and its grade. What was typed since the last comment is a
-    /// new try if it opens as the old one did, or gains nothing from it.
+    /// The try in hand: where it starts, and its grade. What was typed since the last comment is
+    /// either a new try or the rest of the old one.
     pub fn latest_try(&self) -> (usize, Grade) {
         let (old, new) = self.commented;
         let old = old.min(self.typed.len().saturating_sub(1));
-        let whole = self.grade(&self.lines_from(old));
+        let lines = self.lines_from(old);
+        let whole = self.grade(&lines);
         let Some(opening) = self.opening(&self.typed[new..]).filter(|_| old < new) else {
             return (old, whole);
         };
         let alone = self.grade(&self.lines_from(new));
-        let beats = |one: &Grade, other: &Grade| {
-            one.checks.iter().zip(&other.checks).any(|(one, other)| one.passed() && !other.passed())
+        let is_repeated = count(&self.solution(), |record| name(record) == Some(opening)) > 1;
+        let earlier = &lines[..lines.len() - (self.typed.len() - new)];
+        let opens_a_solution = |sample: &Sample| self.opening(&sample.records()) == Some(opening);
+        let starts_afresh = match self.opening(&self.typed[old..new]) {
+            _ if is_repeated => beats(&alone, &whole) && !beats(&whole, &alone),
+            Some(before) if before == opening => true,
+            // Half an answer to a race does less, and so may well break less than the whole.
+            before if self.is_race() => {
+                before.is_some() && self.exercise.solutions.iter().any(opens_a_solution)
+            }
+            _ => !beats(&whole, &alone),
         };
-        let solution = self.solution();
-        let is_repeated = count(&solution, |record| name(record) == Some(opening)) > 1;
-        let opens_alike = self.opening(&self.typed[old..]) == Some(opening);
-        // Half an answer to a race often fails just as the whole does.
-        let is_new = match is_repeated || self.is_race() && !opens_alike {
-            true => beats(&alone, &whole) && !beats(&whole, &alone),
-            false => opens_alike || !beats(&whole, &alone),
-        };
-        if is_new { (new, alone) } else { (old, whole) }
+        let needs_both = || beats(&whole, &alone) && beats(&whole, &self.grade(earlier));
+        if starts_afresh && !needs_both() { (new, alone) } else { (old, whole) }
     }
 
     /// Notes that the try which starts here has been commented on.
@@ -210,6 +213,11 @@ impl<'a> Attempt<'a> {
 
 pub(super) fn is_program(source: &str) -> bool {
     Answer::new([]).or_program(source, 1).is_program()
+}
+
+/// Whether one passes a check that the other fails.
+fn beats(one: &Grade, other: &Grade) -> bool {
+    one.checks.iter().zip(&other.checks).any(|(one, other)| one.passed() && !other.passed())
 }
 
 fn command(record: &Record) -> Option<&'static Command> {

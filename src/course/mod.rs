@@ -3,7 +3,6 @@
 //! Nothing here prints or opens a file. A [`Tutor`] works through the [`Desk`] that its host gives it.
 
 mod attempt;
-mod changes;
 mod feedback;
 mod page;
 mod paper;

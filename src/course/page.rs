@@ -64,6 +64,18 @@ impl Page<'_> {
         let heading = title.into_iter().flat_map(|title| heading(&title, "-", paper));
         heading.chain(paper.markdown(self.prose)).collect()
     }
+
+    /// About how many rows it takes when it is opened, down to the prompt.
+    pub fn height(&self, paper: Paper) -> usize {
+        let task = match self.task {
+            Task::Read => 1,
+            Task::Type => self.lines.len() + 4,
+            Task::Watch => 2 * self.lines.len() + 4,
+            // A table of a few keys, or of verdicts.
+            Task::Race(_) | Task::Solve(_) => 12,
+        };
+        self.text(paper).len() + task
+    }
 }
 
 /// A title with a rule under it.

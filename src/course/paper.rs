@@ -1,7 +1,7 @@
-//! Markdown and messages as styled lines, wrapped by Unicode's rules so that Chinese breaks well.
+//! Markdown and messages as styled lines that fit the screen.
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthChar;
 
 use crate::help;
 use crate::text::{Lang, Line, Style, Text};
@@ -12,11 +12,12 @@ const MAX_PROSE_WIDTH: usize = 100;
 const MIN_PROSE_WIDTH: usize = 20;
 const CODE_INDENT: &str = "    ";
 
-/// The language and the columns that text is set in.
+/// The language that text is set in, and the size of the screen.
 #[derive(Clone, Copy)]
 pub struct Paper {
     pub lang: Lang,
     pub width: usize,
+    pub height: usize,
     /// Without it, code in prose keeps its backticks.
     pub has_colour: bool,
 }
@@ -42,25 +43,8 @@ impl Paper {
     }
 
     fn wrap(self, line: &Line, first_indent: &str, indent: &str) -> Vec<Line> {
-        let width = (self.width.saturating_sub(1)).clamp(MIN_PROSE_WIDTH, MAX_PROSE_WIDTH);
-        let options = textwrap::Options::new(width.saturating_sub(indent.width()).max(1))
-            .word_splitter(textwrap::WordSplitter::NoHyphenation);
-        let (text, mut end, mut margin) = (words_of(line), 0, first_indent);
-        let restyle = |piece: std::borrow::Cow<str>| {
-            let start = end + text[end..].find(&*piece).unwrap_or(0);
-            end = start + piece.len();
-            let mut wrapped = Line::plain(std::mem::replace(&mut margin, indent));
-            let mut at = 0;
-            for span in &line.0 {
-                let (from, to) = (start.max(at), end.min(at + span.text.len()));
-                if from < to {
-                    wrapped = wrapped.then(span.style, &text[from..to]);
-                }
-                at += span.text.len();
-            }
-            wrapped
-        };
-        textwrap::wrap(&text, options).into_iter().map(restyle).collect()
+        let width = self.width.saturating_sub(1).clamp(MIN_PROSE_WIDTH, MAX_PROSE_WIDTH);
+        line.wrapped(width, first_indent, indent)
     }
 }
 
@@ -78,10 +62,6 @@ pub(super) fn code(source: &str, is_commands: bool) -> Vec<Line> {
         true => vec![commands(&Line::plain(CODE_INDENT), source)],
         false => source.lines().map(|line| Line::plain(format!("{CODE_INDENT}{line}"))).collect(),
     }
-}
-
-fn words_of(line: &Line) -> String {
-    line.0.iter().map(|span| span.text.as_str()).collect()
 }
 
 #[derive(Default)]
@@ -162,7 +142,7 @@ impl Writer {
                 self.styles.pop();
             }
             TagEnd::CodeBlock => {
-                let source = words_of(&std::mem::take(&mut self.block));
+                let source = std::mem::take(&mut self.block).words();
                 self.lines.extend(code(&source, self.is_commands));
             }
             TagEnd::List(_) => drop(self.lists.pop()),
@@ -172,10 +152,10 @@ impl Writer {
             }
             TagEnd::Emphasis | TagEnd::Strong => drop(self.styles.pop()),
             TagEnd::Link => {
-                let url = self.links.pop().filter(|url| !words_of(&self.block).ends_with(url));
+                let url = self.links.pop().filter(|url| !self.block.words().ends_with(url));
                 url.iter().for_each(|url| self.put(Style::Faint, &format!(" ({url})")));
             }
-            TagEnd::TableCell => self.cells.push(words_of(&std::mem::take(&mut self.block))),
+            TagEnd::TableCell => self.cells.push(std::mem::take(&mut self.block).words()),
             TagEnd::TableHead => self.table = Some(Table::new(self.cells.drain(..))),
             TagEnd::TableRow => {
                 self.table.iter_mut().for_each(|table| table.row(self.cells.drain(..)))
@@ -215,11 +195,13 @@ impl Writer {
 
 #[cfg(test)]
 mod tests {
+    use unicode_width::UnicodeWidthStr;
+
     use super::*;
 
     fn set(markdown: &str, width: usize) -> Vec<String> {
-        let lines =
-            Paper { lang: Lang::En, width, has_colour: true }.markdown(&Text::same(markdown));
+        let lines = Paper { lang: Lang::En, width, height: 24, has_colour: true }
+            .markdown(&Text::same(markdown));
         lines.iter().skip(1).map(|line| line.render(false)).collect()
     }
 

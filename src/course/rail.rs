@@ -3,13 +3,13 @@
 
 use redlab_engine::{Family, commands};
 
-use super::changes;
 use super::page::spelling_after_prompt;
 use super::paper;
 use crate::lab::{Echo, Event, Lab, write_event};
 use crate::notation::{Action, Canvas, Record, Request};
 use crate::text::{Lang, Line, Style, Text};
-use crate::{help, text, view};
+use crate::view::{self, changes};
+use crate::{help, text};
 
 /// Of a much repeated command, only this many replies are shown at each end.
 const REPLIES_AT_EACH_END: u32 = 5;

@@ -1,6 +1,5 @@
 //! A walkthrough for a projector, cut into what each key press adds.
 
-use super::changes;
 use super::page::{Task, heading, pages, race_frames};
 use super::paper::Paper;
 use super::rail::Rail;
@@ -8,6 +7,7 @@ use crate::lesson::Lesson;
 use crate::notation::format_time;
 use crate::text;
 use crate::text::{Line, Style};
+use crate::view::changes;
 
 pub struct Slide {
     pub lines: Vec<Line>,

@@ -1,6 +1,7 @@
 //! One line after a mistake, which names the cause and the fix.
 
 use redlab_engine::commands::{self, Refusal};
+use redlab_engine::syntax::role_of;
 use redlab_engine::value::{Kind, Value};
 use redlab_engine::{Bytes, Database, Error};
 
@@ -28,6 +29,9 @@ const WHOLE_NUMBERS: [&str; 13] = [
     "end",
     "numkeys",
 ];
+
+/// What a newcomer types here that belongs at the system's prompt.
+const PROGRAMS: [&str; 6] = ["redlab", "learn", "lessons", "cargo", "cd", "redis-server"];
 
 /// Commands that do the same job, for each type in the order of [`Kind::ALL`].
 const COUNTERPARTS: [[&str; 6]; 5] = [
@@ -140,6 +144,12 @@ fn unknown_command(name: &[u8]) -> Text {
             "这是 redis-cli 程序的选项。在这里，-n 请改用 SELECT，--eval 请改用 :eval。"
         );
     }
+    if PROGRAMS.iter().any(|program| name.eq_ignore_ascii_case(program.as_bytes())) {
+        return text!(
+            "You are inside redlab. Type exit first, and then run redlab learn, or any other program.",
+            "现在是在 redlab 里面。请先输入 exit 退出，再运行 redlab learn 或别的程序。"
+        );
+    }
     if let Some(syntax) = directive_syntax(&[b":", name].concat()) {
         let name = first_word(syntax);
         return text!(
@@ -199,14 +209,17 @@ fn noun(kind: Kind) -> Text {
 fn misplaced_word(reading: &Reading, argv: &[Bytes]) -> Option<Text> {
     let at = reading.position(Role::Stray)?;
     let (before, word) = (Reading::of(&argv[..at])?, excerpt(&argv[at]));
-    let is_option = |option: &str| option.eq_ignore_ascii_case(&word);
+    let names = || {
+        reading.command.syntax.split([' ', '[', ']']).filter(|name| role_of(name) == Role::Option)
+    };
+    let is_option = |word: &[u8]| names().any(|name| word.eq_ignore_ascii_case(name.as_bytes()));
     let syntax = syntax(reading);
     if is_integer(&argv[at]) && before.next(Role::Option).any(|option| option == "EX") {
         Some(text!(
             "An expiry needs its unit first: EX {word} for seconds, or PX {word} for milliseconds.",
             "过期时间前面要写单位：EX {word} 表示秒，PX {word} 表示毫秒。"
         ))
-    } else if reading.command.syntax.split([' ', '[', ']']).any(is_option) {
+    } else if is_option(&argv[at]) {
         Some(text!(
             "{word} does not fit with the words before it. {syntax}",
             "{word} 和前面的参数不能这样搭配。{syntax}";
@@ -216,10 +229,11 @@ fn misplaced_word(reading: &Reading, argv: &[Bytes]) -> Option<Text> {
         let question = did_you_mean(option);
         Some(text!("{question} {syntax}", "{question}{syntax}"; question, syntax))
     } else if matches!(before.words.last()?, (_, "value" | "message")) {
+        let end = at + argv[at..].iter().take_while(|word| !is_option(word)).count();
+        let value = excerpt(&argv[at - 1..end].join(&b' '));
         Some(text!(
-            "A value with spaces needs quotes around it. {syntax}",
-            "含空格的值要用引号括起来。{syntax}";
-            syntax
+            "A value with spaces needs quotes around it: {value}",
+            "含空格的值要用引号括起来：{value}"
         ))
     } else {
         None

@@ -8,7 +8,8 @@ use super::pages::families;
 use super::spelling::{command_names, first_word, is_start_of, subcommands};
 use super::typing::Statement;
 use crate::lab::Lab;
-use crate::notation::{Directive, Prompt, command_text};
+use crate::notation::{Directive, Prompt};
+use crate::view::spelt;
 
 const MAX_CHOICES: usize = 60;
 
@@ -144,11 +145,6 @@ fn shared_start<'a>(words: &[&'a [u8]]) -> &'a [u8] {
         |len, word: &&[u8]| first[..len].iter().zip(*word).take_while(|(a, b)| a == b).count();
     let len = words.iter().fold(first.len(), shared);
     &first[..str::from_utf8(first).map_or(len, |text| text.floor_char_boundary(len))]
-}
-
-/// An argument as it has to be typed.
-fn spelt(word: &[u8]) -> String {
-    command_text(&["X".into(), Bytes::new(word)]).split_off("X ".len())
 }
 
 /// An argument as it has to be typed, cut short if it would fill a message.

@@ -11,7 +11,7 @@ use super::completion::excerpt;
 use super::pages::{FamilyPage, families, page};
 use super::spelling::{directive_syntax, first_word};
 use super::typing::coloured;
-use crate::notation::Directive;
+use crate::notation::{Directive, Request, parse};
 use crate::text;
 use crate::text::{Lang, Line, Style, Text};
 
@@ -43,6 +43,7 @@ pub fn help(topic: &[Bytes], lang: Lang) -> Result<Vec<Line>, Text> {
     Err(text!("there is no help on {word}. {advice}", "没有关于 {word} 的帮助。{advice}"; advice))
 }
 
+/// It fits a screen of 24 rows.
 fn overview(lang: Lang) -> Vec<Line> {
     let heading = |text: Text| [Line::default(), Line::new(Style::Heading, text.get(lang))];
     let opening = text!(
@@ -50,20 +51,31 @@ fn overview(lang: Lang) -> Vec<Line> {
         "直接输入 Redis 命令即可，例如 SET name Ada。help SET 讲解一条命令，help @string 讲解一类命令，help :sleep 讲解一条指令。"
     );
     let keys = text!(
-        "Tab completes. Up and Ctrl-R bring back earlier lines. Ctrl-C cancels. clear wipes the screen. exit or Ctrl-D leaves, and redlab --resume comes back to the same data.",
-        "Tab 补全；上方向键和 Ctrl-R 查找历史；Ctrl-C 取消；clear 清屏；exit 或 Ctrl-D 退出，之后可用 redlab --resume 接着上次的数据继续。"
+        "Tab completes, Up and Ctrl-R bring back earlier lines, and Ctrl-C cancels. exit leaves, and redlab --resume comes back to the same data.",
+        "Tab 补全；上方向键和 Ctrl-R 查找历史；Ctrl-C 取消。exit 退出，之后可用 redlab --resume 接着上次的数据继续。"
     );
     let topics: Vec<_> = families().map(|family| family.topic.as_str()).collect();
     let mut lines = paragraph(opening.get(lang), 0);
     lines.extend(heading(text!("Families", "命令分类")));
     lines.extend(paragraph(&topics.join(" "), 2));
     lines.extend(heading(text!("Directives", "指令")));
-    for syntax in Directive::SYNTAX {
-        lines.push(entry(Style::Option, first_word(syntax), 9, &describe_directive(syntax), lang));
-    }
+    let names = Directive::SYNTAX.map(first_word).into_iter().filter(|name| *name != ":help");
+    let (of_lessons, others): (Vec<_>, Vec<_>) = names.partition(|name| is_for_lessons(name));
+    lines.extend(
+        others.iter().map(|name| entry(Style::Option, name, 7, &describe_directive(name), lang)),
+    );
+    let of_lessons = of_lessons.join(" ");
+    lines.extend(paragraph(
+        text!("In a lesson: {of_lessons}", "在课程中：{of_lessons}").get(lang),
+        2,
+    ));
     lines.push(Line::default());
     lines.extend(paragraph(keys.get(lang), 0));
     lines
+}
+
+fn is_for_lessons(directive: &str) -> bool {
+    matches!(parse(directive.as_bytes())[0].request(), Some(Request::Lesson(_)))
 }
 
 fn command_page(command: &Command, lang: Lang) -> Vec<Line> {
@@ -125,8 +137,8 @@ fn wrapping(width: usize) -> Options<'static> {
 }
 
 fn paragraph(text: &str, indent: usize) -> Vec<Line> {
-    let lines = textwrap::wrap(text, wrapping(WIDTH));
-    lines.iter().map(|line| Line::plain(format!("{:indent$}{line}", ""))).collect()
+    let margin = " ".repeat(indent);
+    Line::plain(text).wrapped(WIDTH + indent, &margin, &margin)
 }
 
 pub(super) fn describe_directive(syntax: &str) -> Text {

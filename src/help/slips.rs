@@ -37,6 +37,7 @@ fn find(line: &str, has_failed: bool) -> Option<Text> {
     let bare = || (0..words.len()).filter(is_bare);
     // What follows a `#` was meant as prose, so its punctuation is beside the point.
     bare_lua(words[0])
+        .or_else(|| nested_quotes(&words).filter(|_| has_failed))
         .or_else(|| comment(&words, has_failed))
         .or_else(|| bare().find_map(|at| curly_quotes(words[at])))
         .or_else(|| semicolon(words.last()?))
@@ -49,6 +50,19 @@ fn bare_lua(first: &str) -> Option<Text> {
         text!(
             "This is Lua, which runs only inside a script: EVAL \"...\" numkeys key... arg..., or :eval FILE",
             "这是 Lua 代码，只能放在脚本里执行：EVAL \"...\" 键的个数 键... 参数...，或者 :eval 文件"
+        )
+    })
+}
+
+/// A script that ends at the quote which was to open a string inside it.
+fn nested_quotes(words: &[&str]) -> Option<Text> {
+    let [name, script, ..] = words else { return None };
+    let (outer, inner) = if script.starts_with('"') { ('"', '\'') } else { ('\'', '"') };
+    let is_cut_short = script.starts_with(outer) && script.contains(&format!("({outer}"));
+    (name.to_ascii_uppercase().starts_with("EVAL") && is_cut_short).then(|| {
+        text!(
+            "The script ends at its second {outer}. Inside it, use the other quote: redis.call({inner}GET{inner}, KEYS[1])",
+            "脚本在第二个 {outer} 处就结束了。脚本里面请改用另一种引号：redis.call({inner}GET{inner}, KEYS[1])"
         )
     })
 }
@@ -97,7 +111,7 @@ fn full_width(word: &str) -> Option<Text> {
     word.chars().all(|c| c.is_ascii() || is_wide(c) || c == '。').then(|| {
         text!(
             "{wide} is a full-width character, and not the same as {narrow} to Redis. Switch the keyboard to English.",
-            "{wide} 是全角字符，和半角的 {narrow} 不是一回事。请把输入法切换到英文。"
+            "这里的 {wide} 是全角字符，和半角的 {narrow} 不是一回事。请把输入法切换到英文。"
         )
     })
 }

@@ -8,7 +8,7 @@ use crate::notation::Directive;
 const MAX_TYPO: usize = 32;
 
 /// Words from other systems, and names of types, with the command that does the job.
-const STAND_INS: [(&str, &str); 24] = [
+const STAND_INS: [(&str, &str); 25] = [
     ("HASH", "HSET"),
     ("LIST", "RPUSH"),
     ("STRING", "SET"),
@@ -33,6 +33,7 @@ const STAND_INS: [(&str, &str); 24] = [
     ("DECREMENT", "DECR"),
     ("FLUSH", "FLUSHDB"),
     ("HADD", "HSET"),
+    ("CLS", "clear"),
 ];
 
 pub fn first_word(text: &str) -> &str {

@@ -93,6 +93,14 @@ fn help_finds_commands_families_and_directives() {
 }
 
 #[test]
+fn the_overview_fits_a_small_screen_with_its_prompt() {
+    for lang in [Lang::En, Lang::Zh] {
+        let lines = help(&[], lang).unwrap();
+        assert!(lines.len() < 24 && lines.iter().all(|line| line.width() < 80));
+    }
+}
+
+#[test]
 fn hints_shrink_as_arguments_are_typed() {
     for (input, wanted) in [
         ("hset", " key field value [field value ...]"),
@@ -213,7 +221,10 @@ fn a_note_names_the_cause_and_the_fix() {
         ("GET", "Syntax: GET key"),
         ("LINSERT l NEAR a b", "Syntax: LINSERT key <BEFORE | AFTER> pivot element"),
         ("SET lock me NX 10", "EX 10 for seconds"),
-        ("SET k hello world", "needs quotes"),
+        ("SET k hello world", "needs quotes around it: \"hello world\""),
+        ("SET k my own value EX 5", "needs quotes around it: \"my own value\""),
+        ("redlab learn", "Type exit first"),
+        ("cls", "Did you mean clear?"),
         ("SET k v NX XX", "XX does not fit"),
         ("SET k v KEEPTL", "Did you mean KEEPTTL?"),
         ("EXPIRE k 10s", "seconds must be a whole number, not 10s"),
@@ -231,6 +242,8 @@ fn a_note_names_the_cause_and_the_fix() {
         ("GET k #comment", "#comment was sent as an argument"),
         ("SADD s a #add a member", "#add was sent as an argument"),
         ("GET k // why", "// was sent as an argument"),
+        (r#"EVAL "return redis.call("GET", KEYS[1])" 1 k"#, "other quote: redis.call('GET'"),
+        ("eval 'return redis.call('get', KEYS[1])' 1 k", "other quote: redis.call(\"GET\""),
         ("return 0", "This is Lua"),
         ("redis.call('del', KEYS[1])", "This is Lua"),
         ("if redis.call(\"get\",KEYS[1]) == ARGV[1] then", "This is Lua"),

@@ -28,9 +28,3 @@ pub fn contents(state: &State, db: usize, key: &Bytes) -> Reply {
     let argv = [name.into(), key.clone()].into_iter().chain(rest.iter().map(|&word| word.into()));
     read(state, db, &argv.collect::<Vec<_>>())
 }
-
-/// Whether the key's value or deadline differs between two states.
-pub fn has_changed(before: &State, after: &State, db: usize, key: &Bytes) -> bool {
-    let (before, after) = (before.db(db), after.db(db));
-    before.value(key) != after.value(key) || before.deadline(key) != after.deadline(key)
-}

@@ -6,11 +6,12 @@ use std::rc::Rc;
 use redlab_engine::{Bytes, Reply, State};
 use rhai::{Array, Dynamic, FnPtr, INT};
 
-use super::inspect::{contents, has_changed, read};
+use super::inspect::{contents, read};
 use super::ledger::Ledger;
 use crate::sandbox::{Fallible, Halt, Program, Sandbox, ScriptError, from_bytes, from_reply};
 use crate::text;
 use crate::text::Text;
+use crate::view::changes::has_changed;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

@@ -144,10 +144,7 @@ impl Finding {
             frames[0].splice(..0, [Line::new(Style::Heading, heading.get(lang)), Line::default()]);
             frames.push(vec![Line::default()]);
         }
-        let sentence = self.sentence();
-        let lines = textwrap::wrap(sentence.get(lang), width)
-            .into_iter()
-            .map(|line| Line::new(Style::Bad, line));
+        let lines = Line::new(Style::Bad, self.sentence().get(lang)).wrapped(width, "", "");
         let ending = frames.pop().into_iter().flatten().chain(lines).collect();
         frames.push(ending);
         frames

@@ -1,20 +1,26 @@
 //! A trace as a picture: time runs down, with a column for each client and one for the keys.
+//! Where so many columns do not fit, the clients share one.
 
 use std::collections::BTreeSet;
+use std::mem::take;
 
 use redlab_engine::{Bytes, Engine, State};
+use textwrap::WordSeparator;
 use unicode_width::UnicodeWidthStr;
 
 use super::action::Action;
-use super::inspect::{contents, has_changed};
+use super::inspect::contents;
 use super::trace::{Deed, Step, Trace, brief, describe, span, stalls};
-use crate::notation::command_text;
 use crate::text;
 use crate::text::{Lang, Line, Style, Text, harmless};
+use crate::view::changes::changed;
+use crate::view::spelt;
 
 const RULE: &str = " | ";
 /// A column is not squeezed below this, even if the picture is then too wide.
 const MIN_COLUMN: usize = 14;
+/// Marks the rest of a paragraph that has been wrapped.
+const HANG: &str = "  ";
 const MAX_ENTRY_CHARS: usize = 160;
 const MAX_KEYS_IN_A_STEP: usize = 6;
 
@@ -30,11 +36,24 @@ impl Trace {
         let mut opening = self.blank_row();
         opening[self.names.len() + 1] = key_changes(empty.state(), &self.start, lang);
         let steps = self.steps.iter().enumerate().map(|(at, step)| self.row(step, at == 0, lang));
-        let rows: Vec<Row> = [self.heading(lang), opening].into_iter().chain(steps).collect();
+        let rows = [self.heading(lang), opening].into_iter().chain(steps);
+        let mut steps: Vec<Vec<Row>> = rows.map(|row| vec![row]).collect();
+        if !fits(&steps.concat(), width) {
+            let heading = [
+                text!("clock", "时钟"),
+                text!("client", "客户端"),
+                text!("does", "动作"),
+                text!("keys", "键"),
+            ];
+            let rest = steps.into_iter().skip(1).flatten().map(|row| self.fold(row));
+            let heading = heading.iter().map(|words| title(words, lang)).collect();
+            steps = [vec![heading]].into_iter().chain(rest).collect();
+        }
 
-        let widths = column_widths(&rows, width);
+        let widths = column_widths(&steps.concat(), width);
         let rule = widths.iter().map(|&width| "-".repeat(width)).collect::<Vec<_>>().join("-+-");
-        let mut frames: Vec<_> = rows.iter().map(|row| draw(row, &widths)).collect();
+        let lines = |rows: &Vec<Row>| rows.iter().flat_map(|row| draw(row, &widths)).collect();
+        let mut frames: Vec<Vec<Line>> = steps.iter().map(lines).collect();
         let opening = frames.remove(1);
         frames[0].push(Line::new(Style::Faint, rule));
         frames[0].extend(opening);
@@ -45,17 +64,25 @@ impl Trace {
         vec![Cell::new(); self.names.len() + 2]
     }
 
+    fn name(&self, client: usize) -> Cell {
+        vec![entry(Style::Client(client + 1), &self.names[client])]
+    }
+
     fn heading(&self, lang: Lang) -> Row {
-        let title = |words: Text| vec![entry(Style::Heading, words.get(lang))];
-        let names = self
-            .names
-            .iter()
-            .enumerate()
-            .map(|(nth, name)| vec![entry(Style::Client(nth + 1), name)]);
-        [title(text!("clock", "时钟"))]
-            .into_iter()
-            .chain(names)
-            .chain([title(text!("keys", "键"))])
+        let [clock, keys] =
+            [text!("clock", "时钟"), text!("keys", "键")].map(|it| title(&it, lang));
+        let names = (0..self.names.len()).map(|client| self.name(client));
+        [clock].into_iter().chain(names).chain([keys]).collect()
+    }
+
+    /// A row for each client that does anything: the clock, its name, what it does, and the keys.
+    fn fold(&self, mut row: Row) -> Vec<Row> {
+        let (mut keys, mut clock) = (row.pop().unwrap_or_default(), row.remove(0));
+        let acts = row.into_iter().enumerate().filter(|(_, cell)| !cell.is_empty());
+        let mut acts: Vec<_> = acts.map(|(client, cell)| (self.name(client), cell)).collect();
+        acts.resize(acts.len().max(1), Default::default());
+        acts.into_iter()
+            .map(|(name, cell)| vec![take(&mut clock), name, cell, take(&mut keys)])
             .collect()
     }
 
@@ -97,6 +124,10 @@ impl Trace {
     }
 }
 
+fn title(words: &Text, lang: Lang) -> Cell {
+    vec![entry(Style::Heading, words.get(lang))]
+}
+
 fn entry(style: Style, words: &str) -> (Style, String) {
     let words = harmless(words).replace(['\n', '\t'], " ");
     match words.char_indices().nth(MAX_ENTRY_CHARS) {
@@ -107,12 +138,7 @@ fn entry(style: Style, words: &str) -> (Style, String) {
 
 /// The keys that matter are those that change.
 fn key_changes(before: &State, after: &State, lang: Lang) -> Cell {
-    let keys_of = |db| {
-        let entries = before.db(db).entries().iter().chain(after.db(db).entries());
-        entries.map(move |(key, _)| (db, key))
-    };
-    let keys: BTreeSet<_> = (0..State::DATABASES).flat_map(keys_of).collect();
-    let mut changed = keys.into_iter().filter(|(db, key)| has_changed(before, after, *db, key));
+    let mut changed = changed(before, after).collect::<BTreeSet<_>>().into_iter();
     let show = |(db, key)| entry(Style::Key, key_change(before, after, db, key).get(lang));
     let mut cell: Cell = changed.by_ref().take(MAX_KEYS_IN_A_STEP).map(show).collect();
     cell.extend(changed.next().map(|_| entry(Style::Faint, "...")));
@@ -120,13 +146,11 @@ fn key_changes(before: &State, after: &State, lang: Lang) -> Cell {
 }
 
 fn key_change(before: &State, after: &State, db: usize, key: &Bytes) -> Text {
-    // As an argument, a key is quoted only if it must be.
-    let spelt = command_text(&["K".into(), key.clone()]).split_off(2);
-    let name = if db == 0 { spelt } else { format!("[{db}] {spelt}") };
+    let name = if db == 0 { spelt(key) } else { format!("[{db}] {}", spelt(key)) };
     let value = brief(&contents(after, db, key));
     match (after.db(db).contains(key), after.db(db).deadline(key)) {
         (false, _) if after.now() > before.now() => text!("{name} expires", "{name} 过期"),
-        (false, _) => text!("{name} is gone", "{name} 没有了"),
+        (false, _) => text!("{name} is gone", "{name} 已删除"),
         (true, Some(deadline)) => {
             Text::same(format!("{name} = {value}, TTL {}", span(deadline - after.now())))
         }
@@ -135,6 +159,18 @@ fn key_change(before: &State, after: &State, db: usize, key: &Bytes) -> Text {
         }
         (true, None) => Text::same(format!("{name} = {value}")),
     }
+}
+
+/// Whether the rows can be squeezed into the room without cutting a word.
+fn fits(rows: &[Row], room: usize) -> bool {
+    let widths = column_widths(rows, room);
+    let is_whole = |words: &str, width| {
+        let mut each = WordSeparator::new().find_words(words);
+        words.width() <= width || each.all(|word| HANG.len() + word.width() <= width)
+    };
+    let mut cells = rows.iter().flat_map(|row| row.iter().zip(&widths));
+    widths.iter().sum::<usize>() + RULE.len() * (widths.len() - 1) <= room
+        && cells.all(|(cell, &width)| cell.iter().all(|(_, words)| is_whole(words, width)))
 }
 
 /// Each column as wide as it wants to be, and then the widest squeezed until all fit.
@@ -178,7 +214,7 @@ fn draw(row: &Row, widths: &[usize]) -> Vec<Line> {
 
 fn wrap(cell: &Cell, width: usize) -> Cell {
     let options = textwrap::Options::new(width)
-        .subsequent_indent("  ")
+        .subsequent_indent(HANG)
         .word_splitter(textwrap::WordSplitter::NoHyphenation);
     let lines = |(style, words): &(Style, String)| {
         textwrap::wrap(words, &options)

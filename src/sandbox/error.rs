@@ -26,9 +26,16 @@ pub fn fail(message: Text) -> Box<EvalAltResult> {
 }
 
 impl ScriptError {
-    /// Rhai loses the line of a limit that is passed inside a closure which the host called.
+    /// Rhai loses the line of a limit that is passed inside a closure which the host called. All that
+    /// is known then is where the closure was declared.
     pub fn or_on_line(self, line: usize) -> Self {
-        if self.line == 0 { ScriptError { line, ..self } } else { self }
+        let ScriptError { line: 0, message } = self else { return self };
+        let message = text!(
+            "somewhere in the function that starts here, {message}",
+            "在从这一行开始的函数里，{message}";
+            message
+        );
+        ScriptError { line, message }
     }
 
     pub(super) fn from_rhai(error: &EvalAltResult) -> Self {

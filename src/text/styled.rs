@@ -72,6 +72,34 @@ impl Line {
         self.0.iter().map(|span| harmless(&span.text).width()).sum()
     }
 
+    /// The line in pieces of at most `width` columns, broken by Unicode's rules so that Chinese
+    /// breaks well. The two indents are equally wide.
+    pub fn wrapped(&self, width: usize, first_indent: &str, indent: &str) -> Vec<Line> {
+        let options = textwrap::Options::new(width.saturating_sub(indent.width()).max(1))
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        let (text, mut end, mut margin) = (self.words(), 0, first_indent);
+        let restyle = |piece: Cow<str>| {
+            let start = end + text[end..].find(&*piece).unwrap_or(0);
+            end = start + piece.len();
+            let mut wrapped = Line::plain(std::mem::replace(&mut margin, indent));
+            let mut at = 0;
+            for span in &self.0 {
+                let (from, to) = (start.max(at), end.min(at + span.text.len()));
+                if from < to {
+                    wrapped = wrapped.then(span.style, &text[from..to]);
+                }
+                at += span.text.len();
+            }
+            wrapped
+        };
+        textwrap::wrap(&text, options).into_iter().map(restyle).collect()
+    }
+
+    /// The text as it was given, without its styles.
+    pub fn words(&self) -> String {
+        self.0.iter().map(|span| span.text.as_str()).collect()
+    }
+
     pub fn render(&self, colour: bool) -> String {
         let render = |span: &Span| {
             let style = if colour { span.style } else { Style::Plain };

@@ -7,9 +7,14 @@ use redlab_engine::number::format_double;
 use redlab_engine::value::Value;
 use unicode_truncate::UnicodeTruncateStr;
 
-use crate::notation::quoted;
+use crate::notation::{command_text, quoted};
 use crate::text;
 use crate::text::Text;
+
+/// An argument as it has to be typed: in quotes only if it must be.
+pub fn spelt(word: &[u8]) -> String {
+    command_text(&["X".into(), Bytes::new(word)]).split_off("X ".len())
+}
 
 /// A string in quotes, cut to this many columns.
 pub(super) fn value(bytes: &[u8], width: usize) -> String {
@@ -33,7 +38,7 @@ pub(super) fn score(score: f64) -> String {
 }
 
 /// A span of time to its two largest units.
-pub fn duration(millis: i64) -> String {
+pub(super) fn duration(millis: i64) -> String {
     let whole =
         humantime::format_duration(Duration::from_millis(millis.unsigned_abs())).to_string();
     whole.split(' ').take(2).collect::<Vec<_>>().join(" ")
@@ -53,7 +58,7 @@ pub(super) fn size(value: &Value) -> Text {
 }
 
 /// The start of a value on one line of this many columns.
-pub fn summary(whole: &Value, width: usize) -> String {
+pub(super) fn summary(whole: &Value, width: usize) -> String {
     let short = |bytes: &Bytes| quoted(start_of(bytes, width));
     let items: Box<dyn Iterator<Item = String>> = match whole {
         Value::String(bytes) => return value(bytes, width),

@@ -2,6 +2,7 @@
 //! members that it draws.
 
 mod cell;
+pub mod changes;
 mod collection;
 mod keyspace;
 mod stream;
@@ -14,7 +15,7 @@ use redlab_engine::{Bytes, State};
 use crate::text;
 use crate::text::{Lang, Line, Style, Text};
 
-pub use cell::{duration, summary};
+pub use cell::spelt;
 pub use table::Table;
 
 /// Draws a key of a database, or with no key the whole database.
@@ -38,7 +39,7 @@ pub fn show(state: &State, db: usize, key: Option<&Bytes>, lang: Lang) -> Vec<Li
 
 fn draw_key(page: &mut Page, key: &Bytes, value: &Value, deadline: Option<i64>) {
     let (kind, encoding, size) = (value.kind().name(), value.encoding(key), cell::size(value));
-    let life = match deadline.map(|deadline| duration(deadline - page.now)) {
+    let life = match deadline.map(|deadline| cell::duration(deadline - page.now)) {
         Some(left) => text!("expires in {left}", "{left} 后过期"),
         None => text!("no expiry", "永不过期"),
     };
@@ -81,6 +82,6 @@ impl Page {
     }
 
     fn time_left(&self, deadline: Option<i64>) -> String {
-        deadline.map_or("-".to_owned(), |deadline| duration(deadline - self.now))
+        deadline.map_or("-".to_owned(), |deadline| cell::duration(deadline - self.now))
     }
 }

@@ -248,6 +248,33 @@ fn an_answer_that_repeats_a_command_is_not_taken_for_several_tries() {
 }
 
 #[test]
+fn the_halves_of_a_wrong_answer_are_judged_together_and_a_new_try_alone() {
+    let input = "SET lock $me NX EX 10\nINCR fence\nEVAL \"return 1\" 0\n";
+    let wanted = ["1  SET lock", "2  INCR fence", "no   a later holder", "lock expires", "1  EVAL"];
+    shows(&answer("failover", "numbered", input), &wanted);
+    let input = "SET hits 0 NX EX 60\nINCREX hits UBOUND 2\n";
+    shows(&answer("rate-limits", "limiter", input), &["2  INCREX", "no   the counter always"]);
+    let input = "GET  lock\nDEL lock\nDELEX lock IFEQ me\n";
+    shows(&answer("locks", "explored-release", input), &["2  DEL lock", "1  DELEX"]);
+    let input = "SET seat:8 ada NX\nSET seat:9 bo NX\n";
+    shows(&answer("strings", "pair", input), &["2  SET seat:9", "no   both are booked in one"]);
+    let input = "GET  clicks\n:check\nSET clicks 0\n";
+    shows(&answer("counters", "collect", input), &["1  GET", "1  GET", "2  SET clicks 0"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_tilde_in_a_typed_path_is_the_home_folder() {
+    let desk = desk();
+    desk.write("me/like.redis", "INCR likes").write("me/one.lua", "return 41 + 1");
+    let mut command = assert_cmd::Command::from_std(desk.command(&["learn", "week.md"]));
+    let input = ":eval ~/one.lua\n:next\n:load ~/like.redis\n:save ~/out.redis\n";
+    let output = command.env("HOME", desk.path("me")).write_stdin(input).output().unwrap();
+    shows(&String::from_utf8_lossy(&output.stdout), &["(integer) 42", "Passed!"]);
+    assert!(desk.path("me/out.redis").exists());
+}
+
+#[test]
 fn a_wrong_answer_that_only_reads_is_not_met_with_silence() {
     let output = answer("leaderboards", "place", "ZRANK league  ada\n");
     shows(&output, &["Was that your answer?"]);
@@ -296,6 +323,7 @@ fn a_race_takes_commands_or_a_program() {
     desk.write("safe.rhai", "redis(\"INCR\", \"orders\")");
     let output =
         learn(&desk, ":next\n:next\n:load lost.rhai\n:load safe.rhai\n:back\nINCR orders\n");
+    shows(&answer("locks", "whole-lock", "PING\nwork();\n"), &["work();", "with any editor"]);
     shows(&output, &["GET orders", ":load it again", "Passed!", "1 of 2", "Passed!"]);
 }
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use redlab::lesson::{Lesson, built_in_ids};
+use redlab::lesson::{Answer, Judge, Lesson, built_in_ids};
 use serde_json::Value;
 
 use crate::support::{Desk, Outcome, project, redlab};
@@ -66,6 +66,24 @@ fn every_lesson_is_proved_and_built_in() {
     );
     for id in built_in_ids() {
         assert!(Lesson::built_in(id).unwrap().unwrap().bilingual, "{id}");
+    }
+}
+
+#[test]
+fn every_failed_check_of_the_course_says_what_was_seen_within_80_columns() {
+    for id in built_in_ids() {
+        let lesson = Lesson::built_in(id).unwrap().unwrap();
+        let judge = Judge::new(&lesson, lesson.seed).unwrap();
+        for exercise in lesson.exercises() {
+            for source in exercise.wrong.iter().map(|(_, wrong)| &*wrong.source).chain(["PING"]) {
+                let grade = judge.grade(exercise, &Answer::parse(source.as_bytes()));
+                for (check, failure) in grade.failures() {
+                    let (name, seen) = (&check.name, &failure.seen.en);
+                    let fits = seen.lines().skip(1).all(|row| row.len() < 80);
+                    assert!(fits && !seen.contains("this is not so"), "{id} {name}: {seen}");
+                }
+            }
+        }
     }
 }
 

@@ -118,6 +118,19 @@ The last step breaks exclusive. The first holder's lease ran out"#;
 }
 
 #[test]
+fn clients_that_do_not_fit_side_by_side_share_a_column() {
+    let outcome = redlab(&["race", "lock-timestamp-del", "--clients", "4", "--crashes", "1"], "");
+    let timeline = r#"
+clock | client | does                           | keys
+------+--------+--------------------------------+-----------------------
+0s    | alice  | reads the clock: 1767225600000 |
+      | alice  | SETNX lock 1767225610000       | lock = "1767225610000"
+      |        | => 1                           |
+"#;
+    assert!(outcome.exits(1).contains(timeline), "{}", outcome.stdout);
+}
+
+#[test]
 fn a_trace_is_saved_and_stepped_through() {
     let (desk, flags) = (Desk::new(), ["--save", "t.redis", "--step", "--property", "own-release"]);
     let typed = ":next\n:next\nTTL lock\n:back\n:back\nTTL lock\n:next\n:next\n:next\n:next\n";
@@ -220,7 +233,7 @@ fn a_script_error_names_its_line() {
             "3: there is no function oops",
         ),
         (format!("{cast}\nredis(\"INCR\"); }});{claim}"), "2: ERR wrong number of arguments"),
-        (format!("{cast}\nloop {{}} }});{claim}"), "1: the script was stopped"),
+        (format!("{cast}\nloop {{}} }});{claim}"), "1: somewhere in the function that starts here"),
         (format!("{cast}\nwhile me != 1 {{}} }});{claim}"), "2: the script was stopped"),
         (format!("{cast}\nsleep(-1); }});{claim}"), "2: a pause is from 0"),
         (format!("let n = 0;{cast}\nn += 1; }});{claim}"), "2: "),

@@ -16,6 +16,9 @@ use crate::notation::{Action, Directive, LessonRequest, Record, Request};
 use crate::text;
 use crate::text::{Line, Style, Text};
 
+/// What stands above a lesson's first page: the host's greeting, and the title.
+const GREETING_ROWS: usize = 6;
+
 /// What a tutor needs from its host.
 pub trait Desk {
     fn paper(&self) -> Paper;
@@ -153,15 +156,22 @@ impl<'a> Tutor<'a> {
         }
     }
 
-    /// Goes on for as long as nobody is there to wait for. The opening words never wait.
+    /// Goes on for as long as nobody is there to wait for. The opening words wait only if they must.
     fn flow(&mut self, desk: &mut impl Desk) {
         while self.is_waiting() && !self.is_at_end() {
-            let is_opening = self.at == 0 && matches!(self.pages[0].task, Task::Read);
-            if self.pace == Pace::Pausing && !is_opening {
+            let (first, paper) = (&self.pages[0], desk.paper());
+            let is_opening = self.at == 0 && matches!(first.task, Task::Read);
+            let goes_on = is_opening && self.has_room(GREETING_ROWS + first.height(paper), paper);
+            if self.pace == Pace::Pausing && !goes_on {
                 return;
             }
             self.next(desk);
         }
+    }
+
+    /// Whether the next page would leave this many rows above it on the screen.
+    fn has_room(&self, rows: usize, paper: Paper) -> bool {
+        self.pages.get(self.at + 1).is_none_or(|next| rows + next.height(paper) <= paper.height)
     }
 
     fn next(&mut self, desk: &mut impl Desk) {

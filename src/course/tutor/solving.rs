@@ -57,9 +57,7 @@ impl<'a> Tutor<'a> {
         match request {
             Some(LessonRequest::Hint) => return hint(attempt, desk),
             Some(_) => return self.check(desk),
-            None if attempt.is_race() && is_program(&String::from_utf8_lossy(&record.source)) => {
-                return remark(desk, &how_to_load());
-            }
+            None if attempt.is_race() && is_rhai(record) => return remark(desk, &how_to_load()),
             None => {}
         }
         let Some(went_well) = run(attempt, record, desk) else { return };
@@ -291,6 +289,12 @@ fn is_in_transaction(record: &Record, lab: &Lab) -> bool {
     let name = record.client.as_deref().unwrap_or(lab.current().name);
     let id = lab.clients().find(|client| client.name == name).and_then(|client| lab.id(client));
     id.and_then(|id| lab.state().client(id)).is_some_and(|client| client.in_transaction())
+}
+
+/// Whether a line of a program has been typed at the prompt.
+fn is_rhai(record: &Record) -> bool {
+    let line = String::from_utf8_lossy(&record.source);
+    is_program(&line) || name(record).is_none() && line.contains(");")
 }
 
 fn has_placeholder(record: &Record) -> bool {

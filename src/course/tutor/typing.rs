@@ -2,12 +2,15 @@
 
 use super::{Desk, Doing, Tutor, remark};
 use crate::course::attempt::name;
-use crate::course::changes;
 use crate::course::page::spelling;
 use crate::course::paper;
 use crate::notation::{Action, Directive, Record, Request};
 use crate::text;
 use crate::text::{Line, Style};
+use crate::view::changes;
+
+/// The next page waits if it would leave less than this of a step's replies on the screen.
+const REPLY_ROWS: usize = 4;
 
 impl Tutor<'_> {
     pub(super) fn begin_step(&mut self, desk: &mut impl Desk) {
@@ -47,7 +50,10 @@ impl Tutor<'_> {
             }
         }
         if self.rail.at == lines.end {
-            return self.open(self.at + 1, desk);
+            return match self.has_room(REPLY_ROWS, desk.paper()) {
+                true => self.open(self.at + 1, desk),
+                false => self.doing = Doing::Waiting(Default::default()),
+            };
         }
         let margin = Line::new(Style::Warning, label.get(desk.paper().lang));
         desk.show(vec![paper::commands(&margin, &spelling(self.rail.lines[self.rail.at]))]);

@@ -2,7 +2,7 @@
 
 use super::screen::Screen;
 use super::{CTRL_D, LEFT};
-use crate::learn::desk;
+use crate::learn::{LESSON, desk};
 
 #[test]
 fn enter_goes_on_only_where_there_is_nothing_to_type() {
@@ -13,6 +13,27 @@ fn enter_goes_on_only_where_there_is_nothing_to_type() {
     screen.press("INCR likes\r").shows("Passed!").line_is("[week 2/3] (Enter: go on) main>");
     screen.enter(":solution", "One solution:").press("\r").shows("Number an order").prompts();
     assert_eq!(screen.leave(CTRL_D), Some(0));
+}
+
+#[test]
+fn on_a_small_screen_a_long_page_waits_until_what_is_above_it_has_been_read() {
+    let desk = desk();
+    let mut screen = Screen::small(desk.command(&["learn"]));
+    screen.line_is("[strings 1/25] (Enter: go on) main>").shows("Type the lines that the lesson");
+    screen.press("\r").line_is("[strings 2/25] main>");
+    drop(screen);
+    desk.write("long.md", LESSON.replace("Add 1 to `likes`.", &"Add 1.\n\n".repeat(10)));
+    let mut screen = Screen::small(desk.command(&["learn", "long.md"]));
+    screen.prompts().enter("SET lock a NX EX 10", "(sent as alice)").enter(":sleep 4s", "Next:");
+    screen.press("TTL lock\r").line_is("[long 1/3] (Enter: go on) main>").shows("(integer) 6");
+    screen.press("\r").line_is("[long 2/3] main>");
+}
+
+#[test]
+fn enter_steps_through_a_counterexample() {
+    let desk = desk();
+    let mut screen = Screen::open(desk.command(&["race", "lock-lua", "--step"]));
+    screen.press("\r").shows("alice> SET lock alice").line_is("[1/3] main>");
 }
 
 #[test]

@@ -33,6 +33,13 @@ fn a_first_session_in_each_language() {
 }
 
 #[test]
+fn a_long_note_is_broken_between_words() {
+    let desk = Desk::new();
+    let mut screen = Screen::small(desk.command(&[]));
+    screen.prompts().enter("SET k “v”", OK).shows("Use straight\nquotes:");
+}
+
+#[test]
 fn a_hint_shrinks_and_is_never_typed() {
     let desk = Desk::new();
     let mut screen = shell(&desk, &[]);

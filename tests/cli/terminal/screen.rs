@@ -30,8 +30,17 @@ impl Screen {
     }
 
     pub fn start(command: std::process::Command) -> Self {
+        Screen::of_size(command, ROWS, COLUMNS)
+    }
+
+    /// On 80 columns and 24 rows.
+    pub fn small(command: std::process::Command) -> Self {
+        Screen::of_size(command, 24.try_into().unwrap(), 80.try_into().unwrap())
+    }
+
+    fn of_size(command: std::process::Command, rows: NonZeroU16, columns: NonZeroU16) -> Self {
         let (pty, pts) = pty_process::blocking::open().unwrap();
-        pty.resize(pty_process::Size::new(ROWS.get(), COLUMNS.get())).unwrap();
+        pty.resize(pty_process::Size::new(rows.get(), columns.get())).unwrap();
         let child = Command::from(command).env("TERM", "xterm").spawn(pts).unwrap();
         let (pty, (sender, output)) = (Arc::new(pty), mpsc::channel());
         let reader = Arc::clone(&pty);
@@ -41,7 +50,7 @@ impl Screen {
                 let _ = sender.send(buffer[..len].to_vec());
             }
         });
-        Screen { child, pty, output, emulator: vt100::Parser::new(ROWS, COLUMNS, 0) }
+        Screen { child, pty, output, emulator: vt100::Parser::new(rows, columns, 0) }
     }
 
     pub fn press(&mut self, keys: &str) -> &mut Self {
