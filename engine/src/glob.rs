@@ -1,39 +1,71 @@
 //! The patterns of KEYS, SCAN and PSUBSCRIBE: `*`, `?`, `[a-z]`, `[^a]` and `\` to escape.
 
+use std::cell::Cell;
+
+use crate::error::{Error, Result};
+use crate::limits::Limits;
+
+/// Reading all the names that fit in memory takes about one step for each byte.
+const STEPS_PER_BYTE: usize = 2;
+
+/// Lends one command a matcher, and fails if its patterns were too much work.
+pub(crate) fn matching<T>(limits: &Limits, work: impl FnOnce(&Matcher) -> T) -> Result<T> {
+    let matcher = Matcher { steps_left: limits.memory.saturating_mul(STEPS_PER_BYTE).into() };
+    let found = work(&matcher);
+    let too_slow = Error::new("ERR redlab gave up on this pattern: it takes too long to match");
+    (matcher.steps_left.get() > 0).then_some(found).ok_or(too_slow)
+}
+
+pub(crate) struct Matcher {
+    /// A step reads one byte of a pattern.
+    steps_left: Cell<usize>,
+}
+
+impl Matcher {
+    pub fn matches(&self, pattern: &[u8], text: &[u8]) -> bool {
+        let mut steps_left = self.steps_left.get();
+        let is_match = steps_left > 0 && matches(pattern, text, &mut steps_left);
+        self.steps_left.set(steps_left);
+        is_match
+    }
+
+    /// As KEYS and SCAN match: they take `*` for everything, the empty name too.
+    pub fn selects(&self, pattern: &[u8], name: &[u8]) -> bool {
+        pattern == b"*" || self.matches(pattern, name)
+    }
+}
+
 /// Only the latest `*` is ever retried, so no pattern takes more than quadratic time.
-pub(crate) fn matches(mut pattern: &[u8], mut text: &[u8]) -> bool {
-    // In Redis no pattern but the empty one matches an empty text; callers let a lone `*` through.
+fn matches(mut pattern: &[u8], mut text: &[u8], steps_left: &mut usize) -> bool {
+    // In Redis no pattern but the empty one matches an empty text.
     if text.is_empty() {
         return pattern.is_empty();
     }
     let mut retry = None;
     while let Some((&byte, rest)) = text.split_first() {
-        if let [b'*', after @ ..] = pattern {
-            if after.is_empty() {
-                return true;
+        let (is_match, after) = first_item(pattern, byte);
+        *steps_left = steps_left.saturating_sub(pattern.len() - after.len());
+        match (pattern, retry) {
+            _ if *steps_left == 0 => return false,
+            ([b'*'], _) => return true,
+            ([b'*', ..], _) => (pattern, retry) = (after, Some((after, rest))),
+            _ if is_match => (pattern, text) = (after, rest),
+            (_, Some((after_star, resume))) => {
+                (pattern, text) = (after_star, resume);
+                retry = resume.get(1..).map(|next| (after_star, next));
             }
-            (pattern, retry) = (after, Some((after, rest)));
-        } else if let Some(after) = step(pattern, byte) {
-            (pattern, text) = (after, rest);
-        } else if let Some((after_star, resume)) = retry {
-            (pattern, text) = (after_star, resume);
-            retry = resume.get(1..).map(|next| (after_star, next));
-        } else {
-            return false;
+            (_, None) => return false,
         }
     }
-    pattern.iter().all(|&byte| byte == b'*')
+    let stars = pattern.iter().take_while(|&&byte| byte == b'*').count();
+    *steps_left = steps_left.saturating_sub(stars);
+    stars == pattern.len()
 }
 
-/// As KEYS and SCAN match: they take `*` for everything, the empty name too.
-pub(crate) fn selects(pattern: &[u8], name: &[u8]) -> bool {
-    pattern == b"*" || matches(pattern, name)
-}
-
-/// If the pattern's first item matches the byte, the rest of the pattern.
-fn step(pattern: &[u8], byte: u8) -> Option<&[u8]> {
-    let (found, rest) = match pattern {
-        [] => return None,
+/// Whether the pattern's first item matches the byte, and the rest of the pattern.
+fn first_item(pattern: &[u8], byte: u8) -> (bool, &[u8]) {
+    match pattern {
+        [] => (false, pattern),
         [b'?', rest @ ..] => (true, rest),
         [b'[', b'^', class @ ..] => {
             let (found, rest) = in_class(class, byte);
@@ -41,8 +73,7 @@ fn step(pattern: &[u8], byte: u8) -> Option<&[u8]> {
         }
         [b'[', class @ ..] => in_class(class, byte),
         [b'\\', literal, rest @ ..] | [literal, rest @ ..] => (*literal == byte, rest),
-    };
-    found.then_some(rest)
+    }
 }
 
 fn in_class(mut class: &[u8], byte: u8) -> (bool, &[u8]) {

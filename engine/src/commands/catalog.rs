@@ -64,7 +64,7 @@ fn named<'a>(entries: &'a [Entry], names: &[Bytes]) -> Vec<Option<&'a Entry>> {
     names.iter().map(|name| index.get(&name.to_ascii_lowercase()[..]).copied()).collect()
 }
 
-fn list(_: &mut Context, args: &mut Args) -> Outcome {
+fn list(cx: &mut Context, args: &mut Args) -> Outcome {
     let pattern = match (args.flag("FILTERBY"), args.keyword().as_deref(), args.rest()) {
         (false, None, _) => b"*".to_vec(),
         (true, Some("PATTERN"), [pattern]) => pattern.to_ascii_lowercase(),
@@ -74,7 +74,9 @@ fn list(_: &mut Context, args: &mut Args) -> Outcome {
     };
     let entries = top_level();
     let names = flattened(&entries).map(Entry::wire_name);
-    Ok(Shape::Bag.of(names.filter(|name| glob::matches(&pattern, name))))
+    glob::matching(cx.limits, |glob| {
+        Shape::Bag.of(names.filter(|name| glob.matches(&pattern, name)))
+    })
 }
 
 fn info(cx: &mut Context, args: &mut Args) -> Outcome {

@@ -49,6 +49,8 @@ pub(super) const COMMANDS: &[Command] = &[
         .not_in_scripts(),
 ];
 
+/// Labels do not count as data, and every connection may have three.
+const MAX_LABEL: usize = 4 << 10;
 const NOT_A_LABEL: &str = " cannot contain spaces, newlines or special characters.";
 
 pub(super) fn client_name(word: &Bytes) -> Result<&Bytes> {
@@ -58,7 +60,11 @@ pub(super) fn client_name(word: &Bytes) -> Result<&Bytes> {
 /// CLIENT LIST could not be split into fields if a label held a space.
 fn label<'a>(word: &'a Bytes, what: &[u8]) -> Result<&'a Bytes> {
     let is_plain = word.iter().all(u8::is_ascii_graphic);
-    is_plain.then_some(word).ok_or_else(|| Error::quoting("ERR ", what, NOT_A_LABEL))
+    match word.len() {
+        _ if !is_plain => Err(Error::quoting("ERR ", what, NOT_A_LABEL)),
+        ..=MAX_LABEL => Ok(word),
+        _ => Err(format!("ERR redlab does not keep a name of over {MAX_LABEL} bytes").into()),
+    }
 }
 
 fn setinfo(cx: &mut Context, args: &mut Args) -> Outcome {

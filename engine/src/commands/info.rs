@@ -142,13 +142,14 @@ fn settings(cx: &mut Context) -> Facts {
 }
 
 fn config_get(cx: &mut Context, args: &mut Args) -> Outcome {
-    let words = args.rest();
-    let found = settings(cx).0.into_iter().filter_map(|(name, value)| {
-        let fits = |word: &&Bytes| glob::matches(&word.to_ascii_lowercase(), name.as_bytes());
-        let word = words.iter().find(fits)?;
-        // A name that is no pattern comes back as it was typed.
-        let is_exact = word.eq_ignore_ascii_case(name.as_bytes());
-        Some((if is_exact { word.clone() } else { name.into() }, Bytes::from(value)))
-    });
-    Ok(Shape::Map.of_pairs(found))
+    let words: Vec<_> = args.rest().iter().map(|word| (word, word.to_ascii_lowercase())).collect();
+    let Facts(settings) = settings(cx);
+    glob::matching(cx.limits, |glob| {
+        Shape::Map.of_pairs(settings.into_iter().filter_map(|(name, value)| {
+            let name = Bytes::from(name);
+            let (word, pattern) = words.iter().find(|(_, pattern)| glob.matches(pattern, &name))?;
+            // A name that is no pattern comes back as it was typed.
+            Some((if **pattern == *name { Bytes::clone(word) } else { name }, Bytes::from(value)))
+        }))
+    })
 }

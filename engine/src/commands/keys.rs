@@ -2,7 +2,7 @@
 
 use super::databases::database_index;
 use super::help::help;
-use super::scan::Scan;
+use super::scan::scan_keys;
 use crate::args::Args;
 use crate::bytes::Bytes;
 use crate::command::Arity::{AtLeast, Exactly};
@@ -11,7 +11,6 @@ use crate::context::{Context, Outcome};
 use crate::error::Error;
 use crate::glob;
 use crate::reply::{Reply, Shape};
-use crate::value::Value;
 
 pub(super) const COMMANDS: &[Command] = &[
     Command::new("COPY source destination [DB index] [REPLACE]", AtLeast(2), copy).grows(),
@@ -24,7 +23,7 @@ pub(super) const COMMANDS: &[Command] = &[
     Command::new("RANDOMKEY", Exactly(0), randomkey).varies(),
     Command::new("RENAME key newkey", Exactly(2), rename).writes(),
     Command::new("RENAMENX key newkey", Exactly(2), renamenx).writes(),
-    Command::new("SCAN cursor [MATCH pattern] [COUNT count] [TYPE type]", AtLeast(1), scan)
+    Command::new("SCAN cursor [MATCH pattern] [COUNT count] [TYPE type]", AtLeast(1), scan_keys)
         .varies(),
     Command::new("TOUCH key [key ...]", AtLeast(1), exists),
     Command::new("TYPE key", Exactly(1), type_of),
@@ -52,25 +51,12 @@ fn encoding(cx: &mut Context, args: &mut Args) -> Outcome {
 
 fn keys(cx: &mut Context, args: &mut Args) -> Outcome {
     let (pattern, keys) = (args.bytes()?, cx.db.entries().iter().map(|(key, _)| key));
-    Ok(Shape::Bag.of(keys.filter(|key| glob::selects(pattern, key))))
+    glob::matching(cx.limits, |glob| Shape::Bag.of(keys.filter(|key| glob.selects(pattern, key))))
 }
 
 fn randomkey(cx: &mut Context, _: &mut Args) -> Outcome {
     let entries = cx.db.entries();
     Ok((!entries.is_empty()).then(|| &entries[cx.dice.below(entries.len())].0).into())
-}
-
-fn scan(cx: &mut Context, args: &mut Args) -> Outcome {
-    let (cursor, scan) = (Scan::cursor(args)?, Scan::options(args, None)?);
-    let type_name = scan.type_name.map(Bytes::keyword);
-    let is_wanted = |(key, value): &&(Bytes, Value)| {
-        scan.selects(key)
-            && type_name
-                .as_deref()
-                .is_none_or(|name| name.eq_ignore_ascii_case(value.kind().name()))
-    };
-    let (next, entries) = cx.db.scan(cursor, scan.count);
-    Ok(Scan::reply(next, Shape::Bag.of(entries.iter().filter(is_wanted).map(|(key, _)| key))))
 }
 
 fn rename(cx: &mut Context, args: &mut Args) -> Outcome {

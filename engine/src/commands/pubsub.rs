@@ -104,9 +104,11 @@ fn publish(cx: &mut Context, args: &mut Args, topic: Topic) -> Outcome {
         post(Shard, channel, &[&"smessage".into(), channel, text]);
     } else {
         post(Channel, channel, &[&"message".into(), channel, text]);
-        for pattern in subscriptions.names(Pattern).filter(|name| glob::matches(name, channel)) {
-            post(Pattern, pattern, &[&"pmessage".into(), pattern, channel, text]);
-        }
+        glob::matching(cx.limits, |glob| {
+            for pattern in subscriptions.names(Pattern).filter(|name| glob.matches(name, channel)) {
+                post(Pattern, pattern, &[&"pmessage".into(), pattern, channel, text]);
+            }
+        })?;
     }
     let count = messages.len();
     if count > 0 {
@@ -124,8 +126,10 @@ const TOO_MANY_MESSAGES: Error =
 fn channels(cx: &mut Context, args: &mut Args, topic: Topic) -> Outcome {
     let pattern = args.optional();
     args.finish().map_err(|_| args.subcommand_error())?;
-    let fits = |name: &&Bytes| pattern.is_none_or(|pattern| glob::matches(pattern, name));
-    cx.bounded(Shape::Bag, cx.clients.subscriptions.names(topic).filter(fits))
+    glob::matching(cx.limits, |glob| {
+        let fits = |name: &&Bytes| pattern.is_none_or(|pattern| glob.matches(pattern, name));
+        cx.bounded(Shape::Bag, cx.clients.subscriptions.names(topic).filter(fits))
+    })?
 }
 
 fn numsub(cx: &mut Context, args: &mut Args, topic: Topic) -> Outcome {

@@ -143,7 +143,7 @@ fn run(
     let outcome = lua.run(job, limits);
     (*cx.lua, cx.scripts.settings) = (lua, settings);
     // A SELECT ends with the script.
-    (cx.db.index, cx.client().db) = (db, db);
+    cx.db.index = db;
     outcome
 }
 

@@ -4,7 +4,7 @@ use std::slice;
 
 use super::repeats::distinct;
 use super::sample::{Population, distinct_positions, random_members};
-use super::scan::Scan;
+use super::scan::scan_value;
 use crate::args::{Args, unlimited_if_zero};
 use crate::bytes::Bytes;
 use crate::command::Arity::{AtLeast, Exactly};
@@ -13,7 +13,7 @@ use crate::context::{Context, Outcome};
 use crate::db::Edit;
 use crate::error::{Error, Result};
 use crate::reply::{Reply, Shape};
-use crate::value::{Kind, Set};
+use crate::value::Set;
 
 pub(super) const COMMANDS: &[Command] = &[
     Command::new("SADD key member [member ...]", AtLeast(2), sadd).grows(),
@@ -128,13 +128,10 @@ fn smismember(cx: &mut Context, args: &mut Args) -> Outcome {
 }
 
 fn sscan(cx: &mut Context, args: &mut Args) -> Outcome {
-    let (key, cursor) = (args.bytes()?, Scan::cursor(args)?);
-    let Some(set) = cx.db.get::<Set>(key)? else {
-        return Ok(Scan::reply(0, Reply::Array(Shape::Bag, Vec::new())));
-    };
-    let scan = Scan::options(args, Some(Kind::Set))?;
-    let (next, members) = set.scan(cursor, scan.count);
-    Ok(Scan::reply(next, Shape::Bag.of(members.into_iter().filter(|name| scan.selects(name)))))
+    scan_value(cx, args, |set: &Set, scan| {
+        let (next, members) = set.scan(scan.cursor, scan.count);
+        (next, Shape::Bag.of(members.into_iter().filter(|member| scan.selects(member))))
+    })
 }
 
 /// The sets that an operation combines. A missing key is an empty set.
@@ -166,18 +163,21 @@ fn union(sets: &Operands) -> Set {
 /// Redis takes the cheaper of two ways, and which one shows in the encoding of the result.
 fn difference(sets: &Operands) -> Set {
     let [Some(first), others @ ..] = sets else { return Set::default() };
-    let named = || others.iter().copied().flatten();
-    let others: Vec<&Set> = distinct(named()).collect();
-    let lookups = first.len() * (1 + named().count()) / 2;
-    if lookups <= first.len() + named().map(Set::len).sum::<usize>() {
-        return first
-            .iter()
-            .filter(|member| !others.iter().any(|set| set.contains(member)))
-            .collect();
+    let named: Vec<&Set> = others.iter().copied().flatten().collect();
+    let others: Vec<&Set> = distinct(named.iter().copied()).collect();
+    let is_cheaper_to_ask = |sets: &[&Set]| {
+        let members: usize = sets.iter().map(|set| set.len()).sum();
+        first.len() * (1 + sets.len()) / 2 <= first.len() + members
+    };
+    let redis_asks = is_cheaper_to_ask(&named);
+    if redis_asks && is_cheaper_to_ask(&others) {
+        let is_unique = |member: &Bytes| !others.iter().any(|set| set.contains(member));
+        return first.iter().filter(is_unique).collect();
     }
     let mut rest: Set = first.iter().collect();
     others.into_iter().flat_map(Set::iter).for_each(|member| _ = rest.remove(&member));
-    rest
+    // A key that is named many times misleads Redis into the slower way.
+    if redis_asks { first.iter().filter(|member| rest.contains(member)).collect() } else { rest }
 }
 
 fn sinter(cx: &mut Context, args: &mut Args) -> Outcome {

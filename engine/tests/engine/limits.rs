@@ -1,4 +1,4 @@
-use redlab_engine::{Error, Limits, Reply};
+use redlab_engine::{Bytes, Error, Limits, Reply};
 
 use crate::support::{Session, items};
 
@@ -178,7 +178,57 @@ fn a_key_that_is_named_many_times_is_read_once_or_refused() {
 #[test]
 fn a_report_that_repeats_itself_is_refused_before_it_is_built() {
     let mut session = small();
-    session.run(&format!("CLIENT SETNAME {}", "n".repeat(60_000)));
+    session.run(&format!("CLIENT SETNAME {}", "n".repeat(4096)));
     let line = format!("CLIENT LIST ID{}", " 1".repeat(500_000));
     assert_eq!(session.run(&line), Error::REPLY_TOO_LARGE.into());
+}
+
+#[test]
+fn a_huge_name_for_a_client_is_refused() {
+    let (mut session, name) = (Session::new(), "n".repeat(4097));
+    let too_long = Error::new("ERR redlab does not keep a name of over 4096 bytes");
+    for command in ["CLIENT SETNAME", "CLIENT SETINFO LIB-VER", "HELLO 2 SETNAME"] {
+        assert_eq!(session.run(&format!("{command} {name}")), too_long.clone().into(), "{command}");
+    }
+    assert_eq!(session.run("CLIENT GETNAME"), Reply::Nil);
+}
+
+/// Asking each small set for each member would take billions of steps.
+#[test]
+fn a_repeated_key_does_not_steer_sdiff_into_the_slow_way() {
+    let mut session = Session::new();
+    let numbered = |prefix: &str| (0..50_000).map(|n| format!(" {prefix}{n}")).collect::<String>();
+    session.run(&format!("SADD first 7{}", numbered("m")));
+    session.run(&format!("SADD large{}", numbered("x")));
+    (0..50_000).for_each(|n| drop(session.run(&format!("SADD k{n} m{n}"))));
+    let line = format!("SDIFFSTORE out first{}{}", numbered("k"), " large".repeat(60_000));
+    assert_eq!(session.run(&line), Reply::Integer(1));
+    assert_eq!(session.run("OBJECT ENCODING out"), "intset".into());
+}
+
+#[test]
+fn a_pattern_that_takes_too_long_is_given_up() {
+    let (mut session, name) = (small(), "a".repeat(2000));
+    for add in ["SET @ v", "SADD set @", "HSET hash @ v", "ZADD zset 1 @"] {
+        session.run(&add.replace('@', &name));
+    }
+    let (slow, listener) = (format!("*{}b", "a".repeat(1000)), session.engine.connect());
+    session.engine.execute(listener, &["SUBSCRIBE", &name].map(Bytes::from));
+    session.engine.execute(listener, &["PSUBSCRIBE", &slow].map(Bytes::from));
+    let given_up = Error::new("ERR redlab gave up on this pattern: it takes too long to match");
+    for (command, last) in [
+        ("KEYS", &slow),
+        ("SCAN 0 MATCH", &slow),
+        ("SSCAN set 0 MATCH", &slow),
+        ("HSCAN hash 0 MATCH", &slow),
+        ("ZSCAN zset 0 MATCH", &slow),
+        ("PUBSUB CHANNELS", &slow),
+        ("PUBLISH", &format!("{name} hello")),
+        ("CONFIG GET", &format!("*[{}]", "!".repeat(10_000))),
+        ("COMMAND LIST FILTERBY PATTERN", &"*".repeat(10_000)),
+    ] {
+        assert_eq!(session.run(&format!("{command} {last}")), given_up.clone().into(), "{command}");
+    }
+    assert_eq!(session.engine.deliveries().count(), 0);
+    assert_eq!(items(session.run(&format!("KEYS {name}*"))), [name.as_str().into()]);
 }

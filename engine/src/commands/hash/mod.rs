@@ -6,7 +6,7 @@ mod fields;
 use rustc_apfloat::Float;
 
 use super::sample::{Population, random_members};
-use super::scan::Scan;
+use super::scan::scan_value;
 use crate::args::Args;
 use crate::bytes::Bytes;
 use crate::command::Arity::{AtLeast, Exactly};
@@ -16,7 +16,7 @@ use crate::db::Edit;
 use crate::error::{Error, Result};
 use crate::number::{LongDouble, format_long_double, parse_integer, parse_long_double};
 use crate::reply::{Reply, Shape};
-use crate::value::{Hash, Kind};
+use crate::value::Hash;
 
 pub(super) const COMMANDS: &[Command] = &[
     Command::new("HDEL key field [field ...]", AtLeast(2), hdel).writes(),
@@ -135,20 +135,14 @@ fn hincrbyfloat(cx: &mut Context, args: &mut Args) -> Outcome {
 }
 
 fn hscan(cx: &mut Context, args: &mut Args) -> Outcome {
-    let (key, cursor) = (args.bytes()?, Scan::cursor(args)?);
-    let Some(hash) = cx.db.get::<Hash>(key)? else {
-        return Ok(Scan::reply(0, Reply::Array(Shape::Bag, Vec::new())));
-    };
-    let scan = Scan::options(args, Some(Kind::Hash))?;
-    let (next, entries) = hash.scan(cursor, scan.count);
-    let found = entries.iter().filter(|(field, _)| scan.selects(field)).cloned();
-    Ok(Scan::reply(
-        next,
+    scan_value(cx, args, |hash: &Hash, scan| {
+        let (next, entries) = hash.scan(scan.cursor, scan.count);
+        let found = entries.iter().filter(|(field, _)| scan.selects(field)).cloned();
         match scan.no_values {
-            true => Shape::Bag.of(found.map(|(field, _)| field)),
-            false => Shape::PairBag.of_pairs(found),
-        },
-    ))
+            true => (next, Shape::Bag.of(found.map(|(field, _)| field))),
+            false => (next, Shape::PairBag.of_pairs(found)),
+        }
+    })
 }
 
 impl Population for Hash {

@@ -7,14 +7,14 @@ mod pop;
 mod range;
 
 use super::sample::{Population, random_members};
-use super::scan::Scan;
+use super::scan::scan_value;
 use crate::args::Args;
 use crate::command::Arity::{AtLeast, Exactly};
 use crate::command::Command;
 use crate::context::{Context, Outcome};
 use crate::db::Edit;
 use crate::reply::{Reply, Shape};
-use crate::value::{Kind, Scored, SortedSet};
+use crate::value::{Scored, SortedSet};
 use Direction::{Down, Up};
 use bounds::By::{Lex, Rank, Score};
 use combine::Operation::{Difference, Intersection, Union};
@@ -112,14 +112,11 @@ fn zrank(cx: &mut Context, args: &mut Args, direction: Direction) -> Outcome {
 }
 
 fn zscan(cx: &mut Context, args: &mut Args) -> Outcome {
-    let (key, cursor) = (args.bytes()?, Scan::cursor(args)?);
-    let Some(set) = cx.db.get::<SortedSet>(key)? else {
-        return Ok(Scan::reply(0, Reply::Array(Shape::Bag, Vec::new())));
-    };
-    let scan = Scan::options(args, Some(Kind::SortedSet))?;
-    let (next, entries) = set.scan(cursor, scan.count);
-    let found = entries.into_iter().filter(|(member, _)| scan.selects(member));
-    Ok(Scan::reply(next, Shape::PairBag.of_pairs(found)))
+    scan_value(cx, args, |set: &SortedSet, scan| {
+        let (next, entries) = set.scan(scan.cursor, scan.count);
+        let found = entries.into_iter().filter(|(member, _)| scan.selects(member));
+        (next, Shape::PairBag.of_pairs(found))
+    })
 }
 
 impl Population for SortedSet {
