@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from html import escape
 
-from scripts.package import ROOT
+from scripts import ROOT
 
 COMMAND = "race lock-lua --stalls 1"
 COLOURS = dict(enumerate(["#ff7b72", "#7ee787", "#e3b341", "#79c0ff", "#d2a8ff", "#56d4dd"], 31))

@@ -8,7 +8,8 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from scripts.package import ROOT, VERSION, build_archive
+from scripts import ROOT
+from scripts.package import VERSION, build_archive
 
 
 def cargo_install(root: Path, *source: str | Path) -> Path:

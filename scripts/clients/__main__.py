@@ -8,7 +8,7 @@ from itertools import product, zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from scripts import real_redis
+from scripts import ROOT, real_redis
 from scripts.compare.resp import Connection, Reply
 from scripts.served import serving
 
@@ -62,7 +62,7 @@ def command_table(binary: Path, _: Path) -> Iterator[str]:
 
 def main() -> bool:
     parser = argparse.ArgumentParser(prog="python3 -m scripts.clients", description=__doc__)
-    parser.add_argument("--binary", type=Path, default=real_redis.ROOT / "target/release/redlab")
+    parser.add_argument("--binary", type=Path, default=ROOT / "target/release/redlab")
     binary = parser.parse_args().binary.resolve()
     passed = True
     with TemporaryDirectory() as folder:

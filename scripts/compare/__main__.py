@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from scripts.real_redis import ROOT
+from scripts import ROOT
 
 from . import formats, races, random_run, transcripts
 from .catalog import Catalog

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from textwrap import indent
 
-from scripts.real_redis import ROOT
+from scripts import ROOT
 
 from .judge import Judge
 from .redlab import Redlab
