@@ -60,6 +60,7 @@ FORMS = (
     *"cmsgpack.pack(@) cmsgpack.pack({a=@}) cmsgpack.unpack(cmsgpack.pack(@))".split(),
     *"struct.pack('>i2',@) struct.pack('<d',@) struct.pack('s',@) {struct.unpack('b',@)}".split(),
     *"string.format('%5.2f',@) string.upper(@) {string.find(@,@)} math.floor(@)".split(),
+    *"string.format('%d|%-14x',@,@) string.format('%+020i',@) tonumber(@,16)".split(),
     "table.concat({@,@},',')",
 )
 

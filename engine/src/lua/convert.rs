@@ -11,6 +11,15 @@ pub(super) fn truncate(number: f64) -> i64 {
     if number.abs() < -(i64::MIN as f64) { number as i64 } else { i64::MIN }
 }
 
+/// The same, to an unsigned number.
+pub(super) fn truncate_unsigned(number: f64) -> u64 {
+    match number {
+        _ if number >= u64::MAX as f64 => 0,
+        0.0.. => number as u64,
+        _ => truncate(number) as u64,
+    }
+}
+
 /// Replaces the top value with a table that has it as its one field.
 pub(super) fn wrap(lua: Stack, field: &str) {
     lua.push_table(0);

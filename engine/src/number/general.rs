@@ -1,9 +1,13 @@
-//! C's `%.17g`, which Redis still uses in a few places.
+//! C's `%.*g`, which Redis still uses in a few places.
 
 use crate::bytes::Bytes;
 
 pub(crate) fn format_17_digits(number: f64) -> Bytes {
-    let scientific = format!("{number:.16e}");
+    format_general(number, 17)
+}
+
+pub(crate) fn format_general(number: f64, digits: i32) -> Bytes {
+    let scientific = format!("{number:.*e}", digits as usize - 1);
     let Some((significand, Ok(exponent))) = scientific
         .split_once('e')
         .map(|(significand, exponent)| (significand, exponent.parse::<i32>()))
@@ -11,7 +15,9 @@ pub(crate) fn format_17_digits(number: f64) -> Bytes {
         return scientific.to_lowercase().into();
     };
     match exponent {
-        -4..17 => trimmed(&format!("{number:.*}", (16 - exponent) as usize)).into(),
+        -4.. if exponent < digits => {
+            trimmed(&format!("{number:.*}", (digits - 1 - exponent) as usize)).into()
+        }
         _ => format!("{}e{exponent:+03}", trimmed(significand)).into(),
     }
 }

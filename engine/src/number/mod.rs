@@ -8,7 +8,7 @@ mod long_double;
 
 pub(crate) use double::parse_double_loosely;
 pub use double::{format_double, parse_double};
-pub(crate) use general::format_17_digits;
+pub(crate) use general::{format_17_digits, format_general};
 pub(crate) use long_double::{LongDouble, format_long_double, parse_long_double};
 
 /// Reads an integer only in the form that it would be printed in: no `+`, spaces or leading zeros.

@@ -1,7 +1,6 @@
 //! Lua's global functions, where Redis changes them or a budget must watch them.
 
-use super::Functions;
-use super::string::pay_for_text;
+use super::{Functions, wide};
 use crate::lua::read_only::{check_writable, unveil};
 use crate::lua::stack::{CAPTURED, GLOBALS, ORIGINAL, Result, Stack, Thrown, Type};
 
@@ -19,7 +18,7 @@ pub(super) const FUNCTIONS: Functions = &[
     ("rawget", read),
     ("rawset", write),
     ("setmetatable", write),
-    ("tonumber", pay_for_text),
+    ("tonumber", wide::to_number),
     ("unpack", unpack),
     ("xpcall", xpcall),
 ];

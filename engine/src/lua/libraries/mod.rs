@@ -11,6 +11,7 @@ mod redis;
 mod string;
 mod structs;
 mod table;
+mod wide;
 
 use super::read_only::seal;
 use super::stack::{GLOBALS, Native, Result, Stack, Type};

@@ -11,8 +11,8 @@ const MAX_NESTING: usize = 16;
 pub(super) const FUNCTIONS: Functions = &[
     ("pack", pack),
     ("unpack", |lua| unpack(lua, 0, 0)),
-    ("unpack_limit", |lua| unpack(lua, lua.int_arg(2)?, lua.integer_or(3, 0)? as i32)),
-    ("unpack_one", |lua| unpack(lua, 1, lua.integer_or(2, 0)? as i32)),
+    ("unpack_limit", |lua| unpack(lua, truncate(lua.number_arg(2)?), lua.integer_or(3, 0)?)),
+    ("unpack_one", |lua| unpack(lua, 1, lua.integer_or(2, 0)?)),
 ];
 
 pub(super) fn add_constants(lua: Stack, table: i32) {
@@ -120,18 +120,24 @@ impl Packer<'_> {
 }
 
 /// Returns every value if `limit` and `offset` are both 0. Otherwise the next offset comes first.
-fn unpack(lua: Stack, limit: i32, offset: i32) -> Result<i32> {
+fn unpack(lua: Stack, limit: i64, offset: i64) -> Result<i32> {
     let packed = lua.bytes_arg(1)?;
-    let len = packed.len();
+    // Redis's errors show only the low bits of the offset.
+    let (len, shown) = (packed.len(), offset as i32);
     if limit < 0 || offset < 0 {
-        let request = format!("offset of {offset} and limit of {len}");
+        let request = format!("offset of {shown} and limit of {len}");
         return Err(lua.fail(format!("Invalid request to unpack with {request}.")));
     }
-    let past_end = || lua.fail(format!("Start offset {offset} greater than input length {len}."));
+    let past_end = || lua.fail(format!("Start offset {shown} greater than input length {len}."));
     let mut unpacker = Unpacker { lua, rest: packed.get(offset as usize..).ok_or_else(past_end)? };
     let wants_all = limit == 0 && offset == 0;
     lua.set_top(1);
-    while !unpacker.rest.is_empty() && (wants_all || lua.top() <= limit) {
+    while !unpacker.rest.is_empty() && (wants_all || i64::from(lua.top()) <= limit) {
+        if !lua.grow(8) {
+            let advice = "use unpack_one or unpack_limit instead.";
+            let message = format!("stack overflow (too many return values at once; {advice})");
+            return Err(lua.fail(message));
+        }
         unpacker.push(0)?;
     }
     if !wants_all {

@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
-use super::Functions;
+use super::arguments::pay_for_text;
 use super::pattern::Matcher;
+use super::{Functions, wide};
 use crate::error::until_nul;
 use crate::lua::stack::{CAPTURED, ORIGINAL, Result, Stack, Type};
 
 pub(super) const FUNCTIONS: Functions = &[
     ("byte", pay_for_range),
     ("find", find),
-    ("format", pay_for_text),
+    ("format", wide::format),
     ("gfind", each_match),
     ("gmatch", each_match),
     ("gsub", substitute),
@@ -21,12 +22,6 @@ pub(super) const FUNCTIONS: Functions = &[
     ("sub", pay_for_range),
     ("upper", pay_for_text),
 ];
-
-/// For functions that take their string arguments a byte at a time.
-pub(super) fn pay_for_text(lua: Stack) -> Result<i32> {
-    let strings = (1..=lua.top()).filter(|&at| lua.type_of(at) == Type::String);
-    lua.spend(strings.map(|at| lua.len(at) / 2).sum()).map(|()| ORIGINAL)
-}
 
 /// For functions that copy the bytes between two positions.
 fn pay_for_range(lua: Stack) -> Result<i32> {

@@ -2,7 +2,7 @@
 
 use super::Functions;
 use crate::error::until_nul;
-use crate::lua::convert::truncate;
+use crate::lua::convert::truncate_unsigned;
 use crate::lua::stack::{Result, Stack};
 
 const MAX_INTEGER_SIZE: usize = 32;
@@ -89,7 +89,7 @@ impl<'a> Format<'a> {
         let bits = match field.letter {
             b'f' => (number as f32).to_bits().into(),
             b'd' => number.to_bits(),
-            _ => unsigned(number),
+            _ => truncate_unsigned(number),
         };
         let mut bytes = bits.to_le_bytes().to_vec();
         bytes.resize(field.size, 0);
@@ -105,22 +105,14 @@ impl<'a> Format<'a> {
             true => bytes.iter().fold(0, add),
             false => bytes.iter().rfold(0, add),
         };
-        let spare = 64_usize.saturating_sub(8 * field.size) % 64;
+        // The sign and all above it. Past eight bytes the shift wraps, as it does in Redis.
+        let sign = u64::MAX.wrapping_shl((8 * field.size as u32).wrapping_sub(1));
         match field.letter {
             b'f' => f32::from_bits(bits as u32).into(),
             b'd' => f64::from_bits(bits),
-            b'a'..=b'z' => ((bits << spare) as i64 >> spare) as f64,
+            b'a'..=b'z' if bits & sign != 0 => (bits | sign) as i64 as f64,
             _ => bits as f64,
         }
-    }
-}
-
-/// A number as C casts it to an unsigned one on x86-64.
-fn unsigned(number: f64) -> u64 {
-    match number {
-        _ if number >= u64::MAX as f64 => 0,
-        0.0.. => number as u64,
-        _ => truncate(number) as u64,
     }
 }
 
@@ -154,8 +146,11 @@ fn unpack(lua: Stack) -> Result<i32> {
         let bytes = data.get(offset..).and_then(|rest| rest.get(..size));
         bytes.ok_or_else(|| lua.bad_argument(2, "data string too short"))
     };
+    if !format.rest.is_empty() {
+        take(offset, 0)?;
+    }
     while let Some(field) = format.field(offset)? {
-        offset = offset.saturating_add(field.padding);
+        offset += field.padding;
         let mut bytes = take(offset, field.size)?;
         if !lua.grow(4) {
             return Err(lua.fail("stack overflow (too many results)"));
@@ -172,7 +167,7 @@ fn unpack(lua: Stack) -> Result<i32> {
                 let size = lua.number(-1).filter(|_| lua.top() > 2);
                 let size = size.ok_or_else(|| lua.fail("format 'c0' needs a previous size"))?;
                 lua.pop(1);
-                bytes = take(offset, unsigned(size) as usize)?;
+                bytes = take(offset, truncate_unsigned(size) as usize)?;
                 lua.push_text(bytes)?;
             }
             b'c' => lua.push_text(bytes)?,

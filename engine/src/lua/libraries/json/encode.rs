@@ -4,6 +4,7 @@ use super::ARRAY_MARK;
 use crate::lua::read_only::unveil;
 use crate::lua::scripts::JsonOptions;
 use crate::lua::stack::{Result, Stack, Thrown, Type};
+use crate::number::format_general;
 
 pub(super) fn encode(lua: Stack, options: JsonOptions) -> Result<i32> {
     lua.require(lua.top() == 1, 1, "expected 1 argument")?;
@@ -56,7 +57,7 @@ impl Encoder<'_> {
         let number = self.lua.number_arg(at)?;
         self.lua.spend(STEPS)?;
         match self.options.encode_invalid {
-            _ if number.is_finite() => self.write(general(number, self.options.precision)),
+            _ if number.is_finite() => self.write(format_general(number, self.options.precision)),
             0 => Err(self.refuse(at, "must not be NaN or Inf")),
             1 => self.write(number.to_string().to_lowercase()),
             _ => self.write("null"),
@@ -136,21 +137,5 @@ impl Encoder<'_> {
             self.pop(depth)?;
         }
         self.write("}")
-    }
-}
-
-/// A finite number as C's `%.*g` writes it.
-fn general(number: f64, precision: i32) -> String {
-    let scientific = format!("{number:.*e}", precision as usize - 1);
-    let (significand, exponent) = scientific.split_once('e').unwrap_or_default();
-    let exponent: i32 = exponent.parse().unwrap_or_default();
-    let trim = |digits: &str| match digits.contains('.') {
-        true => digits.trim_end_matches('0').trim_end_matches('.').to_owned(),
-        false => digits.to_owned(),
-    };
-    if (-4..precision).contains(&exponent) {
-        trim(&format!("{number:.*}", (precision - 1 - exponent) as usize))
-    } else {
-        format!("{}e{exponent:+03}", trim(significand))
     }
 }
