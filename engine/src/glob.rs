@@ -22,47 +22,64 @@ pub(crate) struct Matcher {
 }
 
 impl Matcher {
+    #[inline]
     pub fn matches(&self, pattern: &[u8], text: &[u8]) -> bool {
-        let mut steps_left = self.steps_left.get();
-        let is_match = steps_left > 0 && matches(pattern, text, &mut steps_left);
-        self.steps_left.set(steps_left);
+        if !self.spend(0) {
+            return false;
+        }
+        let (is_match, unread) = self.read(pattern, text);
+        self.spend(pattern.len() - unread.len());
         is_match
     }
 
     /// As KEYS and SCAN match: they take `*` for everything, the empty name too.
+    #[inline]
     pub fn selects(&self, pattern: &[u8], name: &[u8]) -> bool {
         pattern == b"*" || self.matches(pattern, name)
     }
-}
 
-/// Only the latest `*` is ever retried, so no pattern takes more than quadratic time.
-fn matches(mut pattern: &[u8], mut text: &[u8], steps_left: &mut usize) -> bool {
-    // In Redis no pattern but the empty one matches an empty text.
-    if text.is_empty() {
-        return pattern.is_empty();
+    /// Returns whether there are steps left.
+    #[inline]
+    fn spend(&self, steps: usize) -> bool {
+        self.steps_left.update(|left| left.saturating_sub(steps));
+        self.steps_left.get() > 0
     }
-    let mut retry = None;
-    while let Some((&byte, rest)) = text.split_first() {
-        let (is_match, after) = first_item(pattern, byte);
-        *steps_left = steps_left.saturating_sub(pattern.len() - after.len());
-        match (pattern, retry) {
-            _ if *steps_left == 0 => return false,
-            ([b'*'], _) => return true,
-            ([b'*', ..], _) => (pattern, retry) = (after, Some((after, rest))),
-            _ if is_match => (pattern, text) = (after, rest),
-            (_, Some((after_star, resume))) => {
-                (pattern, text) = (after_star, resume);
-                retry = resume.get(1..).map(|next| (after_star, next));
-            }
-            (_, None) => return false,
+
+    /// Whether they match, and the part of the pattern that was not reached. Only the latest `*` is
+    /// ever retried, and each retry pays for what it goes back over.
+    #[inline]
+    fn read<'a>(&self, mut pattern: &'a [u8], mut text: &[u8]) -> (bool, &'a [u8]) {
+        // In Redis no pattern but the empty one matches an empty text.
+        if text.is_empty() {
+            return (pattern.is_empty(), pattern);
         }
+        let mut retry = None;
+        while let Some((&byte, rest)) = text.split_first() {
+            if let [b'*', after @ ..] = pattern {
+                if after.is_empty() {
+                    return (true, after);
+                }
+                (pattern, retry) = (after, Some((after, rest)));
+                continue;
+            }
+            match (first_item(pattern, byte), retry) {
+                ((true, after), _) => (pattern, text) = (after, rest),
+                ((_, after), Some((after_star, resume)))
+                    if self.spend(after_star.len() - after.len()) =>
+                {
+                    (pattern, text) = (after_star, resume);
+                    retry = resume.get(1..).map(|next| (after_star, next));
+                }
+                ((_, after), _) => return (false, after),
+            }
+        }
+        let unread = &pattern[pattern.iter().take_while(|&&byte| byte == b'*').count()..];
+        (unread.is_empty(), unread)
     }
-    let stars = pattern.iter().take_while(|&&byte| byte == b'*').count();
-    *steps_left = steps_left.saturating_sub(stars);
-    stars == pattern.len()
 }
 
 /// Whether the pattern's first item matches the byte, and the rest of the pattern.
+#[inline]
 fn first_item(pattern: &[u8], byte: u8) -> (bool, &[u8]) {
     match pattern {
         [] => (false, pattern),
