@@ -15,3 +15,10 @@ pub mod server;
 pub mod shell;
 pub mod text;
 pub mod view;
+
+/// Settings under which a property test is the same on every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

@@ -20,7 +20,7 @@ pub fn names_a_lesson(name: &Path) -> bool {
         || files::read(name).is_ok_and(|bytes| is_lesson(&String::from_utf8_lossy(&bytes)));
     folder_of(name).is_some()
         || files::has_extension(name, "md") && name.is_file() && is_markdown_lesson()
-        || !name.exists() && built_in_ids().iter().any(|id| name == Path::new(id))
+        || !name.exists() && is_built_in(name)
 }
 
 /// Whether [`open`] takes the name for a built-in id.

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::console::Console;
-use super::{Status, files};
-use crate::lesson::built_in_ids;
+use super::{Status, files, lesson_file};
+use crate::lesson::MAIN_FILE;
 use crate::text;
 use crate::text::{Lang, Line, Text};
 
@@ -20,12 +20,12 @@ pub fn run(args: &Args, console: &mut Console) -> Status {
 
 fn create(Args { name }: &Args, console: &mut Console) -> Result<(), Text> {
     let is_file = files::has_extension(name, "md");
-    let path = if is_file { name.clone() } else { name.join(crate::lesson::MAIN_FILE) };
+    let path = if is_file { name.clone() } else { name.join(MAIN_FILE) };
     let (place, lesson) = (path.display(), name.display());
     if path.symlink_metadata().is_ok() {
         return Err(text!("{place} exists already", "{place} 已经存在"));
     }
-    if built_in_ids().iter().any(|id| name.as_os_str() == *id) {
+    if lesson_file::is_built_in(name) {
         return Err(text!(
             "{lesson} is a built-in lesson: choose another name",
             "{lesson} 是内置课程的名字：请换一个"

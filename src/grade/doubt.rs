@@ -6,10 +6,10 @@ use redlab_engine::commands::is_redis_command;
 
 use super::paper::{Paper, Part};
 use super::stray::{is_capitalised, misread};
-use crate::lesson::{Exercise, Kind};
+use crate::lesson::Exercise;
 use crate::notation::Record;
-use crate::text;
 use crate::text::Text;
+use crate::{race, text};
 
 /// A terminal's codes, DOS's end of file, and what web pages hide in their text.
 const INVISIBLE: [&str; 4] = ["\x1b", "\x1a", "\u{200b}", "\u{feff}"];
@@ -34,6 +34,7 @@ impl Suspect<'_> {
             Self::labelled_line,
             Self::picture_or_program,
             Self::empty_part,
+            Self::words_in_program,
         ];
         signs.iter().find_map(|sign| sign(self))
     }
@@ -138,14 +139,33 @@ impl Suspect<'_> {
 
     /// As when the markers stand together at the top, or each below its answer.
     fn empty_part(&self) -> Option<Text> {
-        let Exercise { id, alone, kind, .. } = self.exercise;
-        let has_own_keys = !alone && matches!(kind, Kind::Commands { .. });
+        let Exercise { id, alone, .. } = self.exercise;
         let is_empty = !self.is_attempted && self.paper.records_of(self.part).next().is_none();
-        let mut others = self.paper.records.iter().filter(|_| has_own_keys && is_empty);
+        let mut others = self.paper.records.iter().filter(|_| !alone && is_empty);
         let line = others.find(|record| mentions(record, self.keys))?.line;
         Some(text!(
             "nothing stands under \"# exercise: {id}\", but line {line} may be its answer",
             "“# exercise: {id}”下面没有命令，但第 {line} 行可能是它的答案"
+        ))
+    }
+
+    /// A remark, or the program's output, that is not marked as a comment.
+    fn words_in_program(&self) -> Option<Text> {
+        let Suspect { paper, part, exercise, .. } = self;
+        if !exercise.is_race() || !paper.answer_or_program(*part).is_program() {
+            return None;
+        }
+        let program = paper.program(*part);
+        let line = race::Answer::program(&program, 1).err()?.line;
+        // Rhai may only notice on the next line.
+        let lines = (1..=line).zip(program.lines()).filter(|(_, text)| !text.trim().is_empty());
+        let is_words =
+            |text: &str| !text.contains([';', '{', '}', '=']) && !text.contains("redis(");
+        let lines: Vec<_> = lines.collect();
+        let (line, _) = lines.iter().rev().take(2).find(|(_, text)| is_words(text))?;
+        Some(text!(
+            "line {line} is not Rhai: if it is no part of the program, put // before it and grade it again",
+            "第 {line} 行不是 Rhai 代码：如果它不属于程序，请在行首加上 // 后重新评分"
         ))
     }
 }
@@ -154,7 +174,12 @@ fn holds(text: &[u8], word: &str) -> bool {
     memmem::find(text, word.as_bytes()).is_some()
 }
 
-pub(super) fn mentions(record: &Record, keys: &[Bytes]) -> bool {
+/// A race has no keys of its own, so any command may be its answer.
+pub(super) fn concerns(record: &Record, keys: &[Bytes]) -> bool {
+    keys.is_empty() || mentions(record, keys)
+}
+
+fn mentions(record: &Record, keys: &[Bytes]) -> bool {
     let holds_key = |word: &Bytes| keys.iter().any(|key| memmem::find(word, key).is_some());
     record.argv.iter().skip(1).any(holds_key)
 }

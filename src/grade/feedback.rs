@@ -61,21 +61,22 @@ pub(super) fn failures(task: &Task, misses: &[&Miss], lang: Lang) -> Vec<Line> {
             );
             lines.extend(indented(&miss.message, 10));
         }
-        let how = match alike[0] {
-            Miss { is_race: true, .. } => {
+        let Miss { replay: Some(replay), is_race, .. } = alike[0] else { continue };
+        let how = match is_race {
+            true => {
                 text!("To see it, start `redlab` and enter:", "要重现，请启动 `redlab` 并输入：")
             }
-            Miss { replay, .. } if replay.is_empty() => text!(
+            false if replay.is_empty() => text!(
                 "To see it, start `redlab` and enter your commands.",
                 "要重现，请启动 `redlab` 并输入你的命令。"
             ),
-            _ => text!(
+            false => text!(
                 "To see it, start `redlab`, enter this set-up and then your commands:",
                 "要重现，请启动 `redlab`，先输入下面的初始数据，再输入你的命令："
             ),
         };
         lines.extend(indented(how.get(lang), 10));
-        lines.extend(indented(&alike[0].replay, 14));
+        lines.extend(indented(replay, 14));
     }
     lines
 }

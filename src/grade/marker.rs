@@ -3,14 +3,15 @@
 use unicode_truncate::UnicodeTruncateStr;
 
 use super::doubt::{self, Suspect};
-use super::one_line;
 use super::paper::{Paper, Part, View, no_commands};
 use super::readings::readings;
 use super::report::{Marks, Miss, Rubric, Score, Task};
+use super::retries;
 use super::stray::misread;
 use super::upload::{Upload, unpack};
+use super::{MAX_DRAFTS, one_line};
 use crate::help::slip;
-use crate::lesson::{Answer, Exercise, Failure, Fault, Grade, Judge, Kind, Lesson};
+use crate::lesson::{Answer, CheckResult, Exercise, Failure, Fault, Grade, Judge, Lesson, Sample};
 use crate::text;
 use crate::text::{Lang, Text, harmless};
 
@@ -71,7 +72,7 @@ impl<'a> Marker<'a> {
     /// Refuses a lesson whose own solution would lose marks.
     pub fn rubric(&self) -> Result<Rubric, Vec<Fault>> {
         let task = |(_, exercise): &(usize, &Exercise)| {
-            let answer = exercise.solutions.first().map(|s| Answer::parse(s.source.as_bytes()));
+            let answer = exercise.solutions.first().map(Sample::answer);
             let grade = self.judge.grade(exercise, answer.as_ref().unwrap_or(&Answer::new([])));
             if answer.is_some() && !grade.passed() {
                 let cause = text!(
@@ -98,15 +99,16 @@ impl<'a> Marker<'a> {
         let mut is_any_attempted = false;
         for &(nth, exercise) in &self.chosen {
             let views = self.views(nth, exercise, &papers);
-            let Best { grade, paper } = self.best(exercise, &views);
+            let best = self.best(exercise, &views);
+            let grade = &best.grade;
             let is_attempted = grade.score > 0 || views.iter().any(|v| self.attempts(exercise, v));
             is_any_attempted |= is_attempted;
             if marks.problem.is_none() {
                 let unread = unread.clone().filter(|_| !is_attempted);
-                let doubt = self.doubt(exercise, &grade, &views, is_attempted).or(unread);
+                let doubt = self.doubt(exercise, grade, &views, is_attempted).or(unread);
                 marks.problem = doubt.map(|doubt| one_line(doubt.get(self.lang)));
             }
-            marks.scores.push(self.score(&grade, paper, papers.len() > 1));
+            marks.scores.push(self.score(exercise, &best, papers.len() > 1));
         }
         if !is_any_attempted && marks.problem.is_none() && papers.iter().all(doubt::is_mostly_prose)
         {
@@ -119,7 +121,7 @@ impl<'a> Marker<'a> {
     /// The files that hold something to grade, and what is wrong with the others.
     fn read(&self, uploads: Vec<Upload>) -> (Vec<Paper>, Option<Text>) {
         let (mut papers, mut unread) = (Vec::new(), Vec::new());
-        let has_race = self.chosen.iter().any(|(_, exercise)| is_race(exercise));
+        let has_race = self.chosen.iter().any(|(_, exercise)| exercise.is_race());
         for Upload { name, content } in unpack(uploads) {
             let paper = content.and_then(|text| Paper::read(name.clone(), text, &self.ids));
             let paper = paper.and_then(|paper| match paper.blankness() {
@@ -148,7 +150,7 @@ impl<'a> Marker<'a> {
         let view = |paper: &'p Paper| match paper.is_marked() {
             true if paper.has_part(nth) => Some((paper, Part::Own(nth))),
             true if has_own => None,
-            true if exercise.alone || is_race(exercise) => Some((paper, Part::Unclaimed)),
+            true if exercise.alone => Some((paper, Part::Unclaimed)),
             _ => Some((paper, Part::Whole)),
         };
         papers.iter().filter_map(view).collect()
@@ -177,8 +179,8 @@ impl<'a> Marker<'a> {
 
     fn attempts(&self, exercise: &Exercise, &(paper, part): &View) -> bool {
         let keys = self.judge.keys(exercise);
-        paper.records_of(part).any(|record| keys.is_empty() || doubt::mentions(record, keys))
-            || is_race(exercise) && paper.answer_or_program(part).is_program()
+        paper.records_of(part).any(|record| doubt::concerns(record, keys))
+            || exercise.is_race() && paper.answer_or_program(part).is_program()
     }
 
     /// Why a person should look before the grade counts.
@@ -193,8 +195,20 @@ impl<'a> Marker<'a> {
         if let Some(trouble) = &grade.trouble {
             return Some(in_file(id, &trouble.message()));
         }
+        let attempts =
+            views.iter().filter(|view| view.1 == Part::Whole && self.attempts(exercise, view));
+        let count = if views.len() > MAX_DRAFTS { attempts.count() } else { 0 };
+        if count > MAX_DRAFTS && !keys.is_empty() {
+            return Some(text!(
+                "{count} files answer {id}: if they are several students' work, give their folder or zip itself to `redlab grade`",
+                "有 {count} 个文件都回答了 {id}：如果它们是多名学生的作业，请把所在的文件夹或 zip 直接交给 `redlab grade`"
+            ));
+        }
+        if grade.passed() {
+            return None;
+        }
         let is_shared = |view: &View| {
-            let needs_own = (exercise.alone || is_race(exercise)) && self.ids.len() > 1;
+            let needs_own = exercise.alone && self.ids.len() > 1;
             let is_own = matches!(view.1, Part::Own(_)) || self.chosen.len() == 1;
             (needs_own && !is_own && self.attempts(exercise, view)).then(|| {
                 text!(
@@ -203,15 +217,30 @@ impl<'a> Marker<'a> {
                 )
             })
         };
-        if grade.passed() {
-            return None;
-        }
         let in_view = |view @ &(paper, part): &View| {
             let suspect = Suspect { paper, part, exercise, keys, is_attempted };
             let doubt = is_shared(view).or_else(|| suspect.doubt())?;
             Some(in_file(&paper.name, &doubt))
         };
-        views.iter().find_map(in_view).or_else(|| self.better_in_talk(exercise, grade, views))
+        let doubt = views.iter().find_map(in_view);
+        let doubt = doubt.or_else(|| self.better_in_talk(exercise, grade, views));
+        doubt.or_else(|| views.iter().find_map(|view| self.better_in_part(exercise, grade, view)))
+    }
+
+    /// What a log holds besides the answer may be practice, or may be the mistake.
+    fn better_in_part(&self, exercise: &Exercise, grade: &Grade, view: &View) -> Option<Text> {
+        let (mut shorter, id) =
+            (retries::shorter(view, exercise, self.judge.keys(exercise)), &exercise.id);
+        let (line, score) = shorter.find_map(|(line, answer)| {
+            let score = self.judge.grade(exercise, &answer).score;
+            (score > grade.score).then_some((line, score))
+        })?;
+        let max = grade.max_score;
+        let cause = text!(
+            "{id} would earn {score}/{max} without what may be a repeat, another try or test data, as on line {line}",
+            "第 {line} 行等处可能是重复执行、另一次尝试或测试数据：去掉它们后 {id} 可得 {score}/{max} 分"
+        );
+        Some(in_file(&view.0.name, &cause))
     }
 
     /// A command in a sentence may be an answer or a warning against one, so it earns no marks.
@@ -219,7 +248,7 @@ impl<'a> Marker<'a> {
         let keys = self.judge.keys(exercise);
         let talk = views.iter().find_map(|(paper, part)| {
             let mut strays = paper.strays_of(*part);
-            let stray = strays.find(|s| keys.is_empty() || doubt::mentions(&s.record, keys))?;
+            let stray = strays.find(|s| doubt::concerns(&s.record, keys))?;
             Some(in_file(&paper.name, &misread(stray.record.line)))
         })?;
         readings(exercise, views, |_| true)
@@ -227,44 +256,41 @@ impl<'a> Marker<'a> {
             .then_some(talk)
     }
 
-    fn score(&self, grade: &Grade, paper: Option<&Paper>, names_file: bool) -> Score {
-        let misses = grade.checks.iter().enumerate().filter_map(|(check, result)| {
-            Some(self.miss(check, result.failure.as_ref()?, paper, names_file))
-        });
-        Score { points: grade.score, misses: misses.collect() }
-    }
-
-    fn miss(
-        &self,
-        check: usize,
-        failure: &Failure,
-        paper: Option<&Paper>,
-        names_file: bool,
-    ) -> Miss {
-        let blamed = paper.zip(failure.line);
-        let blamed = blamed.and_then(|(paper, line)| Some((paper, paper.record_at(line)?)));
-        let mut lines = vec![failure.message()];
-        let command = blamed.map(|(paper, record)| {
-            let command = one_line(&String::from_utf8_lossy(&record.source));
-            let command = command.unicode_truncate(QUOTE_WIDTH).0.to_owned();
-            let (line, file) = (record.line, one_line(&paper.name));
-            lines.push(match names_file {
-                true => text!("line {line} of {file}: {command}", "{file} 第 {line} 行：{command}"),
-                false => text!("line {line}: {command}", "第 {line} 行：{command}"),
-            });
-            let slip = slip(&record.source, false);
-            lines.extend(slip.map(|slip| text!("note: {slip}", "注意：{slip}"; slip)));
-            command
-        });
-        let lines: Vec<_> = lines.iter().map(|line| harmless(line.get(self.lang))).collect();
-        let replay = failure.schedule.as_ref().map_or(&*failure.set_up, |s| s.get(self.lang));
-        let (replay, is_race) = (harmless(replay).into_owned(), failure.schedule.is_some());
-        Miss { check, message: lines.join("\n"), command, replay, is_race }
+    fn score(&self, exercise: &Exercise, Best { grade, paper }: &Best, names_file: bool) -> Score {
+        let miss = |(check, result): (usize, &CheckResult)| {
+            let failure = result.failure.as_ref()?;
+            let (message, command) = explain(failure, *paper, names_file);
+            let replay = match &failure.schedule {
+                Some(schedule) => Some(schedule.get(self.lang)),
+                None => (!exercise.is_race()).then_some(&*failure.set_up),
+            };
+            let message = harmless(message.get(self.lang)).into_owned();
+            let replay = replay.map(|replay| harmless(replay).into_owned());
+            Some(Miss { check, message, command, replay, is_race: exercise.is_race() })
+        };
+        Score {
+            points: grade.score,
+            misses: grade.checks.iter().enumerate().filter_map(miss).collect(),
+        }
     }
 }
 
-fn is_race(exercise: &Exercise) -> bool {
-    matches!(exercise.kind, Kind::Race(_))
+/// The failure's message, and the student's command that it quotes.
+fn explain(failure: &Failure, paper: Option<&Paper>, names_file: bool) -> (Text, Option<String>) {
+    let blamed = paper.zip(failure.line);
+    let Some((paper, record)) = blamed.and_then(|(paper, at)| Some((paper, paper.record_at(at)?)))
+    else {
+        return (failure.message(), None);
+    };
+    let command = one_line(&String::from_utf8_lossy(&record.source));
+    let command = command.unicode_truncate(QUOTE_WIDTH).0.to_owned();
+    let (line, file) = (record.line, one_line(&paper.name));
+    let place = match names_file {
+        true => text!("line {line} of {file}: {command}", "{file} 第 {line} 行：{command}"),
+        false => text!("line {line}: {command}", "第 {line} 行：{command}"),
+    };
+    let notes = slip(&record.source, false).into_iter().chain(failure.notes.clone()).collect();
+    (Failure { notes, ..failure.clone() }.message_at(Some(place)), Some(command))
 }
 
 fn in_file(name: &str, cause: &Text) -> Text {

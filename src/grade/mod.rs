@@ -13,6 +13,7 @@ mod names;
 mod paper;
 mod readings;
 mod report;
+mod retries;
 mod roster;
 pub mod sheet;
 mod stray;
@@ -27,6 +28,9 @@ pub use roster::{Entry, Input, InputKind, Roster, Student};
 pub use upload::{Allowance, Upload, link_refusal};
 
 use crate::text::harmless;
+
+/// More files than this may be a class, and not one student's.
+const MAX_DRAFTS: usize = 3;
 
 /// A name or a cause as one line that cannot steer a terminal.
 fn one_line(text: &str) -> String {

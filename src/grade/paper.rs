@@ -3,10 +3,11 @@
 use std::cell::OnceCell;
 use std::ops::RangeInclusive;
 
-use super::names::exercise_of;
+use super::names::{exercise_of, is_number};
 use super::stray::{Stray, is_capitalised, misread};
+use crate::lab::DEFAULT_CLIENT;
 use crate::lesson::Answer;
-use crate::notation::prose::{self, Certainty, Example, Found, Spelling};
+use crate::notation::prose::{self, Certainty, Example, Found, Spelling, is_comment};
 use crate::notation::{Action, Record, lines};
 use crate::text;
 use crate::text::Text;
@@ -29,6 +30,8 @@ pub(super) struct Paper {
     /// The lines of pasted replies.
     replies: Vec<RangeInclusive<usize>>,
     strays: OnceCell<Vec<Stray>>,
+    /// The lines that were typed at a prompt, or recorded.
+    logged: Vec<usize>,
     /// A prompt, a fence or a reply shows that some line is meant as a command.
     pub is_certain: bool,
     /// Where each part starts, and its exercise if the lesson has it.
@@ -69,7 +72,7 @@ impl Paper {
         Ok(Paper { text, ..paper })
     }
 
-    fn add(&mut self, Example { record, certainty, spelling, .. }: &Example) {
+    fn add(&mut self, Example { record, certainty, spelling, is_prompted, .. }: &Example) {
         match certainty {
             Certainty::Placeholder => return self.placeholders.push(record.line),
             Certainty::NeedsShell => return self.shell_calls.push(record.line),
@@ -81,6 +84,10 @@ impl Paper {
             self.asides.push(record.line);
         }
         let pasted = record.expected.as_ref().filter(|_| *spelling == Spelling::Pasted);
+        let is_in_own_shell = record.client.as_deref() == Some(DEFAULT_CLIENT);
+        if *is_prompted || is_in_own_shell || connection(record).is_some() {
+            self.logged.push(record.line);
+        }
         self.replies.extend(pasted.map(|reply| reply.lines.clone()));
         self.records.push(Record { expected: None, ..record.clone() });
     }
@@ -112,6 +119,11 @@ impl Paper {
 
     pub fn is_marked(&self) -> bool {
         self.markers.iter().any(|(_, owner)| owner.is_some())
+    }
+
+    /// Whether it shows what was run, and not an answer that was written down.
+    pub fn is_log(&self, part: Part) -> bool {
+        self.logged.iter().any(|line| self.shows(part, *line))
     }
 
     pub fn shows(&self, part: Part, line: usize) -> bool {
@@ -157,7 +169,7 @@ impl Paper {
     fn strays(&self) -> &[Stray] {
         let of_line = |(number, line)| match self.record_at(number) {
             _ if self.placeholders.binary_search(&number).is_ok() => Vec::new(),
-            Some(record) if !self.is_aside(number) => Vec::from_iter(Stray::unrepeated(record)),
+            Some(record) if !self.is_aside(number) => Vec::from_iter(Stray::in_command(record)),
             record => {
                 let mut strays = Stray::in_line(number, line);
                 strays.retain(|stray| record.is_none_or(|own| own.argv != stray.record.argv));
@@ -175,12 +187,7 @@ impl Paper {
 
     /// Those that are neither blank nor comments.
     pub fn code_lines(&self) -> impl Iterator<Item = (usize, &[u8])> {
-        lines(&self.text).filter(|(_, line)| {
-            !matches!(
-                line.trim_ascii_start(),
-                [] | [b'#', ..] | [b'/', b'/', ..] | [b'-', b'-', ..]
-            )
-        })
+        lines(&self.text).filter(|(_, line)| !line.trim_ascii().is_empty() && !is_comment(line))
     }
 
     pub fn record_at(&self, line: usize) -> Option<&Record> {
@@ -198,16 +205,15 @@ impl Paper {
         self.answer(part).or_program(&self.program(part), 1)
     }
 
-    /// The part as a Rhai program: its fenced lines if it has fences. The others are left blank,
-    /// so that line numbers hold.
-    fn program(&self, part: Part) -> String {
+    /// The part as a Rhai program: its fenced lines if it has fences, less the comments and
+    /// markers of a command file. The others are left blank, so that line numbers hold.
+    pub fn program(&self, part: Part) -> String {
         let is_edge = |line: &[u8]| line.trim_ascii_start().starts_with(b"```");
-        let is_marker = |number| self.markers.binary_search_by_key(&number, |(at, _)| *at).is_ok();
+        let is_remark = |line: &[u8]| is_comment(line) && !line.trim_ascii().starts_with(b"#{");
         let mut is_code = !lines(&self.text).any(|(_, line)| is_edge(line));
         let kept = lines(&self.text).map(|(number, line)| {
             is_code ^= is_edge(line);
-            let counts =
-                is_code && !is_edge(line) && !is_marker(number) && self.shows(part, number);
+            let counts = is_code && !is_edge(line) && !is_remark(line) && self.shows(part, number);
             if counts { line } else { &[] }
         });
         String::from_utf8_lossy(&kept.collect::<Vec<_>>().join(&b'\n')).into_owned()
@@ -216,6 +222,11 @@ impl Paper {
 
 pub(super) fn no_commands() -> Text {
     text!("no Redis command was found in it", "其中没有找到 Redis 命令")
+}
+
+/// The number in `c1`, as `redlab serve` names its connections.
+pub(super) fn connection(record: &Record) -> Option<&str> {
+    record.client.as_ref()?.strip_prefix('c').filter(|number| is_number(number))
 }
 
 fn subscribes(record: &Record) -> bool {

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use redlab_engine::State;
+
 use super::paper::{Paper, View};
+use super::retries::first_run;
 use super::stray::Stray;
 use crate::lesson::{Answer, Exercise, Kind};
 use crate::notation::{Action, Record, Request};
-
-const DATABASES: u8 = 16;
 
 /// Each comes with its file, unless it takes several, which may be drafts of one answer or pieces
 /// of it. The plainest come first, and the others are only made when they are asked for.
@@ -16,9 +17,9 @@ pub(super) fn readings<'p>(
     views: &[View<'p>],
     takes: fn(&Stray) -> bool,
 ) -> impl Iterator<Item = (Answer, Option<&'p Paper>)> {
-    let as_written = views.iter().map(|&(paper, part)| match exercise.kind {
-        Kind::Race(_) => (paper.answer_or_program(part), Some(paper)),
-        Kind::Commands { .. } => (paper.answer(part), Some(paper)),
+    let as_written = views.iter().map(|&(paper, part)| match exercise.is_race() {
+        true => (paper.answer_or_program(part), Some(paper)),
+        false => (paper.answer(part), Some(paper)),
     });
     let groups = views.chunks(1).chain((views.len() > 1).then_some(views));
     let others = groups.flat_map(move |group| {
@@ -56,7 +57,11 @@ fn variants<'p>(
         let home = (!databases.is_empty()).then_some(0);
         let apart: Vec<_> =
             home.into_iter().chain(databases).map(|db| sent_to(db, &records)).collect();
-        [records].into_iter().chain(apart)
+        let runs = [records].into_iter().chain(apart);
+        runs.flat_map(|records| {
+            let first = first_run(&records);
+            [records].into_iter().chain(first)
+        })
     })
 }
 
@@ -71,14 +76,14 @@ fn is_about_databases(exercise: &Exercise) -> bool {
         .any(|script| script.source.to_uppercase().contains("\"SELECT\""))
 }
 
-fn selected(record: &Record) -> Option<u8> {
-    let [name, db] = &record.argv[..] else { return None };
-    let db = name.eq_ignore_ascii_case(b"SELECT").then_some(db)?;
-    str::from_utf8(db).ok()?.parse().ok().filter(|db| *db < DATABASES)
+fn selected(record: &Record) -> Option<usize> {
+    let [_, db] = &record.argv[..] else { return None };
+    let db = record.is("SELECT").then_some(db)?;
+    str::from_utf8(db).ok()?.parse().ok().filter(|db| *db < State::DATABASES)
 }
 
 /// The work done in one database, to be run in the one that has the set-up.
-fn sent_to<'p>(db: u8, records: &[&'p Record]) -> Vec<&'p Record> {
+fn sent_to<'p>(db: usize, records: &[&'p Record]) -> Vec<&'p Record> {
     let mut places = HashMap::new();
     let is_there = |record: &&'p Record| {
         let place = places.entry(&record.client).or_insert(0);
@@ -90,9 +95,7 @@ fn sent_to<'p>(db: u8, records: &[&'p Record]) -> Vec<&'p Record> {
             *place = 0;
         }
         let is_directive = matches!(record.action, Action::Directive(_));
-        let flushes =
-            record.argv.first().is_some_and(|name| name.eq_ignore_ascii_case(b"FLUSHALL"));
-        *place == db || is_directive || flushes
+        *place == db || is_directive || record.is("FLUSHALL")
     };
     records.iter().copied().filter(is_there).collect()
 }

@@ -57,8 +57,8 @@ pub(super) struct Miss {
     pub message: String,
     /// The student's command that is most to blame.
     pub command: Option<String>,
-    /// The transcript of the set-up or, for a race, of the whole counterexample.
-    pub replay: String,
+    /// The transcript of the set-up or, for a race, of the whole counterexample if it has one.
+    pub replay: Option<String>,
     pub is_race: bool,
 }
 

@@ -4,11 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::names::{Stamp, exercise_of, is_litter, stem};
-use super::one_line;
 use super::upload::{is_known_kind, refusal_by_name};
-
-/// More files than this may be a class, and not one student's.
-const MAX_LONE_DRAFTS: usize = 3;
+use super::{MAX_DRAFTS, one_line};
 
 /// A PATH of the command line, with all that it holds.
 pub struct Input<T> {
@@ -58,8 +55,15 @@ impl<T> Roster<T> {
         let trusts_canvas = are_canvas_names_sound(&inputs, exercises);
         let mut students = BTreeMap::new();
         for (input, place) in inputs.into_iter().zip(places) {
-            for entry in input.entries {
-                enrol(&mut students, &place, entry, trusts_canvas);
+            let has_sections = place == input.path && input.has_sections(exercises);
+            for mut entry in input.entries {
+                if !has_sections {
+                    enrol(&mut students, &place, entry, trusts_canvas);
+                } else if entry.path.len() > 1 || entry.file.is_some() {
+                    let section: PathBuf =
+                        entry.path.drain(..(entry.path.len() - 1).min(1)).collect();
+                    enrol(&mut students, &place.join(section), entry, trusts_canvas);
+                }
             }
         }
         let mut students: Vec<_> = students.into_values().collect();
@@ -158,7 +162,7 @@ fn are_canvas_names_sound<T>(inputs: &[Input<T>], exercises: &[&str]) -> bool {
             && *files.entry((stamp.id, stamp.attachment)).or_insert(stamp.file) == stamp.file
     });
     let drafts = stamps.iter().filter(|stamp| exercise_of(stamp.file, exercises).is_none());
-    agree && (owners.len() > 1 || drafts.count() <= MAX_LONE_DRAFTS)
+    agree && (owners.len() > 1 || drafts.count() <= MAX_DRAFTS)
 }
 
 impl<T> Input<T> {
@@ -240,6 +244,30 @@ impl<T> Input<T> {
         let names = self.entries.iter().filter_map(|entry| entry.path.get(depth));
         let mut readable = names.filter(|name| refusal_by_name(name).is_none()).peekable();
         readable.peek().is_some() && readable.all(|name| exercise_of(name, exercises).is_some())
+    }
+
+    /// Whether its folders each hold several students, and not one student's several files.
+    fn has_sections(&self, exercises: &[&str]) -> bool {
+        let (mut folders, mut loose) = (HashMap::<_, HashSet<_>>::new(), 0);
+        for Entry { path, file } in &self.entries {
+            match &path[..] {
+                [.., name] if refusal_by_name(name).is_some() => {}
+                [folder, name, ..] => drop(folders.entry(folder).or_default().insert(stem(name))),
+                _ => loose += usize::from(file.is_some()),
+            }
+        }
+        let names: Vec<_> = folders.values().flatten().collect();
+        // Students' files have names in common, such as `part1`, and students do not.
+        let are_people = 4 * HashSet::<_>::from_iter(&names).len() >= 3 * names.len()
+            && names.iter().all(|name| exercise_of(name, exercises).is_none());
+        let is_named = |folder: &&String| {
+            let folder = folder.to_lowercase();
+            folder.starts_with("sec") || folder.starts_with("class") || folder.ends_with('班')
+        };
+        let are_large = folders.len() > 1 && names.len() > MAX_DRAFTS * folders.len();
+        let are_named =
+            folders.keys().all(is_named) && folders.values().all(|names| names.len() > 1);
+        folders.len() > loose && are_people && (are_large || are_named) && !self.has_stamps()
     }
 
     /// Whether it is a class in one folder, which is what zipping that folder gives.

@@ -2,6 +2,7 @@
 
 use redlab_engine::commands::is_redis_command;
 
+use crate::notation::prose::is_comment;
 use crate::notation::{Action, Record, parse_lines};
 use crate::text;
 use crate::text::Text;
@@ -37,13 +38,24 @@ impl Stray {
         records.into_iter().map(|record| Stray { record, is_labelled }).collect()
     }
 
-    /// The 3 of `3 INCR n` may be the task's number and no repeat count.
-    pub fn unrepeated(record: &Record) -> Option<Stray> {
-        matches!(record.action, Action::Command { repeat: 2.. }).then(|| Stray {
-            record: Record { action: Action::Command { repeat: 1 }, ..record.clone() },
+    /// What a command may have been meant as. The 3 of `3 INCR n` may be the task's number and no
+    /// repeat count, and its last words a comment of a form that Redis takes for arguments.
+    pub fn in_command(record: &Record) -> Option<Stray> {
+        let Action::Command { repeat } = record.action else { return None };
+        let remark = record.argv.iter().skip(1).position(|word| opens_remark(word));
+        let argv = record.argv[..remark.map_or(record.argv.len(), |at| at + 1)].into();
+        (repeat > 1 || remark.is_some()).then(|| Stray {
+            record: Record { action: Action::Command { repeat: 1 }, argv, ..record.clone() },
             is_labelled: false,
         })
     }
+}
+
+/// `#1` is an offset of BITFIELD, and `(1` a bound of ZRANGE.
+fn opens_remark(word: &[u8]) -> bool {
+    let is_number = matches!(word, [b'#', b'0'..=b'9', ..]);
+    is_comment(word) && !is_number
+        || ["（", "/*"].iter().any(|mark| word.starts_with(mark.as_bytes()))
 }
 
 /// As the first word of a sentence is.

@@ -83,7 +83,7 @@ pub struct Exercise {
     /// Its `points=`. [`Judge::max_score`](super::Judge::max_score) adds those of its checks.
     pub points: Option<u32>,
     pub allowed: Allowed,
-    /// It must not be given a file that holds other exercises' commands.
+    /// It must not be given a file that holds other exercises' commands. A race never may.
     pub alone: bool,
     /// The first is the one to show. The students' copy has none.
     pub solutions: Vec<Sample>,
@@ -150,6 +150,12 @@ impl Fault {
             0 => text!("{file}: {cause}", "{file}: {cause}"; cause),
             _ => text!("{file}:{line}: {cause}", "{file}:{line}: {cause}"; cause),
         }
+    }
+}
+
+impl Exercise {
+    pub fn is_race(&self) -> bool {
+        matches!(self.kind, Kind::Race(_))
     }
 }
 

@@ -48,12 +48,14 @@ impl Record {
         Record { line, action, argv, source, ..Record::default() }
     }
 
+    /// Whether this is its first word, in any letter case.
+    pub fn is(&self, name: &str) -> bool {
+        self.argv.first().is_some_and(|own| own.eq_ignore_ascii_case(name.as_bytes()))
+    }
+
     /// Whether it turns its connection into a listener.
     pub fn subscribes(&self) -> bool {
-        let is_named = |name: &&str| {
-            self.argv.first().is_some_and(|own| own.eq_ignore_ascii_case(name.as_bytes()))
-        };
-        ["SUBSCRIBE", "PSUBSCRIBE", "SSUBSCRIBE"].iter().any(is_named)
+        ["SUBSCRIBE", "PSUBSCRIBE", "SSUBSCRIBE"].iter().any(|name| self.is(name))
     }
 
     /// What it asks of a lab's host, if anything.

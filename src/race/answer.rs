@@ -1,9 +1,11 @@
 //! A student's answer, which a scenario's clients run with `answer(...)`.
 
+use std::rc::Rc;
+
 use redlab_engine::Bytes;
 
-use crate::sandbox::{Fallible, Sandbox};
-use crate::sandbox::{Program, ScriptError, to_arguments};
+use super::loops;
+use crate::sandbox::{Fallible, Program, Sandbox, ScriptError, to_arguments};
 
 #[derive(Clone, Debug)]
 pub enum Answer {
@@ -18,6 +20,9 @@ impl Answer {
         let mut sandbox = Sandbox::new();
         // Compiling needs only the syntax: the client that runs the program says what it does.
         sandbox.register_command("redis", |_, _| Ok(().into()));
+        // Only Rhai's own loops find a `break` that stands outside one, on which a run would panic.
+        sandbox.compile(source, first_line)?;
+        loops::replace(&mut sandbox, Rc::new(()));
         sandbox.compile(source, first_line).map(Answer::Program)
     }
 }

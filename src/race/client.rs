@@ -12,6 +12,7 @@ use rhai::{Dynamic, FnPtr, INT};
 use super::action::Action;
 use super::answer::{Answer, fill_in};
 use super::ledger::Note;
+use super::loops::{self, Walker};
 use super::scenario::{HORIZON, Scenario};
 use crate::sandbox::{
     Brake, Fallible, Halt, Program, Sandbox, ScriptError, fail, from_reply, to_arguments,
@@ -87,6 +88,16 @@ impl Player {
             Halt::Stopped => self.brake.stop(),
             Halt::Failed(error) => self.stop(Next::Failed(culprit, error)),
         })
+    }
+}
+
+impl Walker for Player {
+    fn steps(&self) -> usize {
+        self.tape.played.get()
+    }
+
+    fn go_back(&self, keep: usize) -> Box<rhai::EvalAltResult> {
+        self.stop(Next::Act(Action::Retry { keep, pause: 0 }))
     }
 }
 
@@ -198,6 +209,7 @@ fn send_all(player: &Player, commands: &[Vec<Bytes>], given: &rhai::Map) -> Fall
 fn student_sandbox(tape: &Rc<Tape>, scenario: &Scenario) -> Sandbox {
     let mut sandbox = client_sandbox(tape);
     let (player, lender) = (Player::new(tape, &sandbox), Rc::new(scenario_sandbox(tape)));
+    loops::replace(&mut sandbox, Rc::new(player.clone()));
     for (name, function) in scenario.lent.clone() {
         let (player, lender, program) = (player.clone(), lender.clone(), scenario.program.clone());
         let call = Rc::new(move |arguments: Vec<Dynamic>| {

@@ -22,6 +22,7 @@ mod client;
 mod graph;
 mod inspect;
 mod ledger;
+mod loops;
 mod model;
 mod places;
 mod property;

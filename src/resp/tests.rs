@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use redlab_engine::{Bytes, Reply};
 
 use super::{Fault, RequestReader, write_resp2};
@@ -61,12 +60,7 @@ fn noise() -> impl Strategy<Value = Vec<u8>> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 3000,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(3000))]
 
     #[test]
     fn any_stream_reads_the_same_however_it_is_cut(stream in noise(), piece in 1..9_usize) {

@@ -101,7 +101,7 @@ fn a_failure_says_what_where_and_why_in_both_languages() {
     assert_eq!(
         message.en,
         "wanted: \"lock:order\" expires in 30 s\nseen: it has no expiry\n\
-         where: line 2, in the case \"free\"\nwhy: Without an expiry, a crash would hold it for ever."
+         where: in the case \"free\", line 2\nwhy: Without an expiry, a crash would hold it for ever."
     );
     assert!(message.zh.contains("实际：它没有过期时间") && message.zh.contains("持有者一崩溃"));
 }

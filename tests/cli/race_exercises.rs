@@ -8,6 +8,7 @@ use redlab::text::Lang;
 use crate::support::Desk;
 
 const TAKE: &str = r#"if redis("SET", "lock", me, "NX", "EX", 10) == () { retry(); }"#;
+const ASK: &str = r#"redis("SET", "lock", me, "NX", "EX", 10)"#;
 const RELEASE: &str = r#"redis("DELEX", "lock", "IFEQ", me);"#;
 
 fn locks() -> Lesson {
@@ -91,12 +92,50 @@ fn a_program_cannot_reach_the_properties_the_faults_or_the_ledger() {
 
 #[test]
 fn an_answer_that_cannot_be_explored_to_its_end_fails_the_same_way_each_time() {
-    let spin = r#"while redis("SET", "lock", me, "NX", "EX", 10) == () {}"#;
-    let answer = format!("{spin} work(); {RELEASE}");
+    let answer = format!("let tries = 0; while {ASK} == () {{ tries += 1; }} work(); {RELEASE}");
     let first = grade(&locks(), "whole-lock", &answer);
     assert_eq!((first.score, &first.trouble), (0, &Some(Trouble::Undecided)));
     assert!(first.failures().all(|(_, failure)| failure.seen.en.contains("call retry()")));
     assert_eq!(first, grade(&locks(), "whole-lock", &answer));
+}
+
+#[test]
+fn a_loop_that_spins_is_judged_as_retry_is() {
+    let grade = |take: &str| {
+        let answer = format!("{} work(); {RELEASE}", take.replace("ASK", ASK));
+        let grade = grade(&locks(), "whole-lock", &answer);
+        assert_eq!(grade.trouble, None, "{take}");
+        grade
+    };
+    for right in [
+        "while ASK == () {}",
+        r#"while ASK != "OK" { sleep(2000); }"#,
+        "loop { let got = ASK; if got == () { continue; } break }",
+        "let got = ASK; while got == () { got = ASK; }",
+        "let got; do { got = ASK; } while got == ();",
+        "do {} until ASK != ();",
+        "let got = loop { if ASK != () { break 7; } }; if got != 7 { return; }",
+        "fn take(me) { loop { if ASK != () { return; } } } take(me);",
+        "let f; f = || f; while ASK == () {}",
+        // The same loop with the same variables, but not the same run of it.
+        r#"for x in [1, 1] { loop { redis("PING"); break; } } while ASK == () {}"#,
+        r#"for x in 0..3 { if x == 1 { break; } } let n = 0; while n < 2 { redis("PING"); n += 1; } while ASK == () {}"#,
+    ] {
+        assert!(grade(right).passed(), "{right}");
+    }
+    for wrong in [
+        r#"while redis("SETNX", "lock", me) == 0 {}"#,
+        r#"while redis("GET", "lock") != () {} redis("SET", "lock", me, "EX", 10);"#,
+        // These give up and go in, which takes more rounds to see.
+        "let n = 0; while n < 3 && ASK == () { n += 1; }",
+        "fn counter() { let n = 0; || { n += 1; n } } let next = counter(); while ASK == () { if next.call() > 2 { break; } }",
+        "fn take(me) { while this < 3 && ASK == () { this += 1; } } let n = 0; n.take(me);",
+        "ASK; loop {}",
+        "while ASK {}",
+        "break; ASK;",
+    ] {
+        assert_eq!(grade(wrong).score, 0, "{wrong}");
+    }
 }
 
 #[test]

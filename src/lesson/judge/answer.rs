@@ -1,13 +1,14 @@
 //! A student's commands, cut into tries.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::iter::repeat_n;
 use std::rc::Rc;
 
 use redlab_engine::{Bytes, Command, Family, commands};
 
 use super::deadline::Deadline;
+use crate::notation::prose::is_comment;
 use crate::notation::{self, Action, Directive, Record, Request};
 
 /// The commands that are run of one answer, counting each repetition.
@@ -45,17 +46,20 @@ impl Answer {
         let mut room = MAX_COMMANDS;
         let mut is_cut = false;
         let mut clock = None;
-        let all = what_counts(records).into_iter().map(|record| {
+        let all = outside_transactions(what_counts(records)).into_iter().map(|record| {
             clock = clock_after(&record, clock);
             Act::new(record, clock)
         });
         let all: Vec<_> = all.collect();
         let uses_digests = all.iter().any(|(act, _)| act.is("EVALSHA") || act.is("EVALSHA_RO"));
         for (act, repeat) in all {
-            if act.ends_a_try() && room > 0 {
+            if ends_a_try(&act.record) && room > 0 {
                 let loads = script_loads(&acts, uses_digests);
                 room = room.saturating_sub(1 + loads.len());
                 tries.push(std::mem::replace(&mut acts, loads).into());
+            } else if !matches!(act.record.action, Action::Command { .. }) {
+                // Such as a recording's pauses and hang-ups, which may outnumber its commands.
+                acts.extend((!is_cut).then(|| Rc::new(act)));
             } else {
                 is_cut |= repeat > room;
                 acts.extend(repeat_n(Rc::new(act), repeat.min(room)));
@@ -79,10 +83,9 @@ impl Answer {
     /// Gives the answer the text that its commands were read from. If that calls `redis(...)`,
     /// which no command does, a race runs it as a Rhai program.
     pub fn or_program(self, text: &str, first_line: usize) -> Self {
-        let is_comment = |line: &str| ["#", "//", "--"].iter().any(|mark| line.starts_with(mark));
         let calls_redis =
-            |line: &str| !is_comment(line) && line.replace(' ', "").contains("redis(");
-        let is_program = text.lines().map(str::trim_start).any(calls_redis);
+            |line: &str| !is_comment(line.as_bytes()) && line.replace(' ', "").contains("redis(");
+        let is_program = text.lines().any(calls_redis);
         Answer { program: is_program.then(|| (text.into(), first_line)), ..self }
     }
 
@@ -102,6 +105,45 @@ fn what_counts(records: impl IntoIterator<Item = Record>) -> Vec<Record> {
         }
     }
     kept
+}
+
+fn ends_a_try(record: &Record) -> bool {
+    let is_mode =
+        |word: &[u8]| word.eq_ignore_ascii_case(b"SYNC") || word.eq_ignore_ascii_case(b"ASYNC");
+    let is_flush = (record.is("FLUSHALL") || record.is("FLUSHDB"))
+        && match &record.argv[1..] {
+            [mode] => is_mode(mode),
+            modes => modes.is_empty(),
+        };
+    is_flush || matches!(record.action, Action::Directive(Directive::Reset(_)))
+}
+
+/// A flush that was discarded never happened. One that EXEC ran cuts its transaction in two, so
+/// that the tries on both sides have a whole one.
+fn outside_transactions(records: Vec<Record>) -> Vec<Record> {
+    let mut open = HashMap::<_, (&Record, Vec<usize>)>::new();
+    let mut replacements = HashMap::new();
+    for (at, record) in records.iter().enumerate() {
+        if record.is("MULTI") {
+            open.insert(&record.client, (record, Vec::new()));
+        } else if record.is("EXEC") || record.is("DISCARD") {
+            let Some((multi, flushes)) = open.remove(&record.client) else { continue };
+            for at in flushes {
+                let cut = [record, &records[at], multi].map(Record::clone);
+                replacements.insert(at, record.is("EXEC").then_some(cut));
+            }
+        } else if let Some((_, flushes)) = open.get_mut(&record.client) {
+            flushes.extend(ends_a_try(record).then_some(at));
+        }
+    }
+    if replacements.is_empty() {
+        return records;
+    }
+    let replaced = |(at, record)| match replacements.remove(&at) {
+        Some(cut) => cut.map_or(Vec::new(), Vec::from),
+        None => vec![record],
+    };
+    records.into_iter().enumerate().flat_map(replaced).collect()
 }
 
 fn clock_after(record: &Record, before: Option<i64>) -> Option<i64> {
@@ -175,16 +217,5 @@ impl Act {
         let words = self.record.argv.get(1..).unwrap_or_default();
         let in_script = |script: &Bytes| memchr::memmem::find(script, key).is_some();
         words.contains(key) || self.is_script() && words.iter().any(in_script)
-    }
-
-    fn ends_a_try(&self) -> bool {
-        let is_mode =
-            |word: &[u8]| [&b"SYNC"[..], b"ASYNC"].contains(&&word.to_ascii_uppercase()[..]);
-        let is_flush = (self.is("FLUSHALL") || self.is("FLUSHDB"))
-            && match &self.record.argv[1..] {
-                [mode] => is_mode(mode),
-                modes => modes.is_empty(),
-            };
-        is_flush || matches!(self.record.action, Action::Directive(Directive::Reset(_)))
     }
 }

@@ -5,7 +5,7 @@ use redlab_engine::{Bytes, Family, Reply, State};
 use super::answer::Act;
 use super::stage::Trial;
 use super::value::{shown, shown_key};
-use super::verdict::Suspect;
+use super::verdict::{Aspect, Suspect};
 use crate::notation::Action;
 use crate::text;
 use crate::text::Text;
@@ -24,7 +24,7 @@ impl Inquiry<'_> {
     /// The line to look at, and notes.
     pub fn blame(&self, suspect: &Suspect) -> (Option<usize>, Vec<Text>) {
         let keys = match suspect {
-            Suspect::Key(key) => std::slice::from_ref(key),
+            Suspect::Key(key, _) => std::slice::from_ref(key),
             _ => &self.trial.keys,
         };
         let concerns = |act: &Act| keys.iter().any(|key| act.mentions(key));
@@ -34,7 +34,7 @@ impl Inquiry<'_> {
         };
         // Looking at the right key does not show that the write went to it.
         let is_used = |key: &Bytes| {
-            let counts = |act: &Act| act.may_write() || !matches!(suspect, Suspect::Key(_));
+            let counts = |act: &Act| act.may_write() || !matches!(suspect, Suspect::Key(..));
             self.acts().any(|(_, act)| act.mentions(key) && counts(act))
         };
         let unused = keys.iter().take(MAX_NOTES).filter(|key| !is_used(key));
@@ -49,7 +49,13 @@ impl Inquiry<'_> {
                     line
                 })
             }
-            _ => last(&Act::may_write),
+            Suspect::Key(key, aspect) => {
+                let line = last(&|act| act.may_write() && bears_on(act, aspect));
+                let line = line.or_else(|| last(&Act::may_write));
+                notes.extend(self.own_data(key, line));
+                line
+            }
+            Suspect::Unknown => last(&Act::may_write),
         };
         let line = line.or(misspelt.first().map(|(line, _)| *line)).or_else(|| last(&|_| true));
         notes.extend(misspelt.into_iter().map(|(_, note)| note));
@@ -78,6 +84,22 @@ impl Inquiry<'_> {
         let (act, reply) =
             reads.max_by_key(|(_, reply)| matches!(reply, Reply::Array(..)) == is_list)?;
         Some((act.record.line, reply))
+    }
+
+    /// A student who tried the task on an empty server had to make up data first.
+    fn own_data(&self, key: &Bytes, blamed: Option<usize>) -> Option<Text> {
+        let (_, act) = self.acts().find(|(_, act)| act.may_write() && act.mentions(key))?;
+        let replaces =
+            act.is("SET") && act.record.argv.len() == 3 || act.is("MSET") || act.is("DEL");
+        let (line, name) = (act.record.line, shown_key(key));
+        (replaces && Some(line) != blamed && self.trial.start.state().db(0).contains(key)).then(
+            || {
+                text!(
+                    "line {line} throws away what {name} already held",
+                    "第 {line} 行丢掉了 {name} 里原有的数据"
+                )
+            },
+        )
     }
 
     /// A key that the answer uses where it probably meant `key`.
@@ -146,6 +168,14 @@ impl Inquiry<'_> {
             )),
             _ => None,
         }
+    }
+}
+
+fn bears_on(act: &Act, aspect: &Aspect) -> bool {
+    match aspect {
+        Aspect::Item(item) => act.mentions(item),
+        Aspect::Value => !act.command.is_some_and(|command| command.name.contains("EXPIRE")),
+        Aspect::Expiry => true,
     }
 }
 

@@ -89,20 +89,18 @@ impl CheckResult {
 impl Failure {
     /// Everything but the set-up, as a few short lines.
     pub fn message(&self) -> Text {
+        self.message_at(self.line.map(|line| text!("line {line}", "第 {line} 行")))
+    }
+
+    /// The same, with other words for the line.
+    pub fn message_at(&self, place: Option<Text>) -> Text {
         let Failure { wanted, seen, .. } = self;
         let mut lines = vec![text!("wanted: {wanted}", "期望：{wanted}"; wanted)];
         lines.push(text!("seen: {seen}", "实际：{seen}"; seen));
-        lines.extend(match (self.line, &self.case) {
-            (Some(line), Some(case)) => Some(text!(
-                "where: line {line}, in the case \"{case}\"",
-                "位置：第 {line} 行，情形“{case}”"
-            )),
-            (Some(line), None) => Some(text!("where: line {line}", "位置：第 {line} 行")),
-            (None, Some(case)) => {
-                Some(text!("where: in the case \"{case}\"", "位置：情形“{case}”"))
-            }
-            (None, None) => None,
-        });
+        let case = self.case.as_ref().map(|case| text!("in the case \"{case}\"", "情形“{case}”"));
+        let whereabouts = case.into_iter().chain(place);
+        let whereabouts = whereabouts.reduce(|a, b| text!("{a}, {b}", "{a}，{b}"; a, b));
+        lines.extend(whereabouts.map(|at| text!("where: {at}", "位置：{at}"; at)));
         lines.extend(self.notes.iter().map(|note| text!("note: {note}", "注意：{note}"; note)));
         lines.extend(self.why.iter().map(|why| text!("why: {why}", "原因：{why}"; why)));
         Text::by_language(|lang| {

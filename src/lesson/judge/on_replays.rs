@@ -9,6 +9,7 @@ use redlab_engine::value::Value;
 use rhai::{Array, Dynamic, FnPtr, NativeCallContext};
 
 use super::answer::Try;
+use super::on_replies::unused;
 use super::stage::{Shared, on_a_copy, play, rewind};
 use super::value::shown_key;
 use super::verdict::{Suspect, Verdict};
@@ -41,9 +42,13 @@ pub(super) fn register(rhai: &mut rhai::Engine, stage: &Shared) {
     });
     let s = stage.clone();
     rhai.register_fn("with_rival", move |cx: NativeCallContext, rival: FnPtr, test: FnPtr| {
-        let acts = acts(&s)?;
-        // Between the runs of one repeated line there is nothing new to find.
-        let is_new = |at: &usize| acts.get(*at).is_none_or(|act| !Rc::ptr_eq(act, &acts[at - 1]));
+        let (acts, allowed) = (acts(&s)?, s.borrow_mut().trial()?.allowed);
+        // There is nothing new between the runs of one repeated line, or before one that is not run.
+        let is_new = |at: &usize| {
+            acts.get(*at).is_none_or(|act| {
+                !Rc::ptr_eq(act, &acts[at - 1]) && allowed.admits(&act.record.action)
+            })
+        };
         // Last first, since the latest gap that does harm is the one that shows the mistake.
         for gap in (0..=acts.len()).rev().filter(|at| *at == 0 || is_new(at)) {
             if let failed @ Verdict::Fail(_) = with_rival(&s, &cx, gap, &rival, &test)? {
@@ -53,14 +58,9 @@ pub(super) fn register(rhai: &mut rhai::Engine, stage: &Shared) {
         Fallible::Ok(Verdict::PASS)
     });
     let s = stage.clone();
-    let before = move |cx: NativeCallContext, name: &str, rival: FnPtr, test: FnPtr| match last_use(
-        &s, name,
-    )? {
-        Some(gap) => with_rival(&s, &cx, gap, &rival, &test),
-        None => {
-            let wanted = text!("the answer uses {name}", "答案用到了 {name}");
-            Ok(Verdict::fail(wanted, text!("there is none", "没有找到"), Suspect::Unknown))
-        }
+    let before = move |cx: NativeCallContext, name: &str, rival: FnPtr, test: FnPtr| {
+        let Some(gap) = last_use(&s, name)? else { return Ok(unused(name)) };
+        with_rival(&s, &cx, gap, &rival, &test)
     };
     rhai.register_fn("with_rival", before);
 }

@@ -27,17 +27,8 @@ pub(super) fn register(rhai: &mut rhai::Engine, stage: &Shared) {
     });
     let s = stage.clone();
     rhai.register_fn("used", move |name: &str| -> Fallible<Verdict> {
-        Ok(match first_use(s.borrow_mut().trial()?, name)? {
-            Some(_) => Verdict::PASS,
-            None => {
-                let wanted = text!("the answer uses {name}", "答案用到了 {name}");
-                Verdict::fail(
-                    wanted,
-                    text!("no {name} ran", "没有成功执行过 {name}"),
-                    Suspect::Unknown,
-                )
-            }
-        })
+        Ok(first_use(s.borrow_mut().trial()?, name)?
+            .map_or_else(|| unused(name), |_| Verdict::PASS))
     });
     let s = stage.clone();
     rhai.register_fn("avoided", move |name: &str| -> Fallible<Verdict> {
@@ -52,6 +43,11 @@ pub(super) fn register(rhai: &mut rhai::Engine, stage: &Shared) {
         let trial = stage.trial()?;
         Ok(trial.heard.iter().map(|heard| described(&trial.acts[heard.act], heard)).collect())
     });
+}
+
+pub(super) fn unused(name: &str) -> Verdict {
+    let wanted = text!("the answer uses {name}", "答案用到了 {name}");
+    Verdict::fail(wanted, text!("no {name} ran", "没有成功执行过 {name}"), Suspect::Unknown)
 }
 
 fn list(shape: Shape, items: &Array) -> Fallible<Reply> {

@@ -6,7 +6,7 @@ use rhai::{Array, Dynamic, INT};
 
 use super::stage::{Shared, Stage};
 use super::value::{alike, shown, shown_command, shown_key, wanted};
-use super::verdict::{Suspect, Verdict};
+use super::verdict::{Aspect, Suspect, Verdict};
 use crate::sandbox::{Fallible, fail, to_arguments};
 use crate::text;
 use crate::text::Text;
@@ -70,7 +70,7 @@ fn holds(stage: &mut Stage, key: Bytes, wanted: &Reply) -> Fallible<Verdict> {
         Some("string") => text!("it holds {contents}", "它的值是 {contents}"),
         Some(kind) => text!("it is a {kind}: {contents}", "它是 {kind} 类型：{contents}"),
     };
-    Ok(Verdict::fail(wanted, seen, Suspect::Key(key)))
+    Ok(Verdict::fail(wanted, seen, Suspect::Key(key, Aspect::Value)))
 }
 
 fn is_map(reply: &Reply) -> bool {
@@ -99,7 +99,11 @@ fn gives(stage: &mut Stage, argv: Vec<Bytes>, wanted: &Reply) -> Fallible<Verdic
         false => text!("it gives {reply}", "它返回 {reply}"),
     };
     let wanted = text!("{command} gives {wanted}", "{command} 返回 {wanted}");
-    Ok(Verdict::fail(wanted, seen, key.map_or(Suspect::Unknown, Suspect::Key)))
+    let aspect = match argv.get(words.name_words() + 1) {
+        _ if words.name.ends_with("TTL") => Aspect::Expiry,
+        item => item.cloned().map_or(Aspect::Value, Aspect::Item),
+    };
+    Ok(Verdict::fail(wanted, seen, key.map_or(Suspect::Unknown, |key| Suspect::Key(key, aspect))))
 }
 
 fn expires_in(stage: &mut Stage, key: Bytes, least: INT, most: INT) -> Fallible<Verdict> {
@@ -120,5 +124,5 @@ fn expires_in(stage: &mut Stage, key: Bytes, least: INT, most: INT) -> Fallible<
             text!("{name} expires in {least} to {most} s", "{name} 在 {least} 到 {most} 秒后过期")
         }
     };
-    Ok(Verdict::fail(wanted, seen, Suspect::Key(key)))
+    Ok(Verdict::fail(wanted, seen, Suspect::Key(key, Aspect::Expiry)))
 }

@@ -31,7 +31,7 @@ pub(super) fn wanted(value: &Dynamic) -> Fallible<Reply> {
     })
 }
 
-pub(super) fn word(reply: &Reply) -> Option<Cow<'_, Bytes>> {
+fn word(reply: &Reply) -> Option<Cow<'_, Bytes>> {
     match reply {
         Reply::Status(word) | Reply::Bulk(word) | Reply::Decimal(word) | Reply::Marked(_, word) => {
             Some(Cow::Borrowed(word))

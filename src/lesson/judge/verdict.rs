@@ -36,11 +36,20 @@ pub(super) enum Suspect {
     Unknown,
     Line(usize),
     /// Whatever wrote to this key, or should have.
-    Key(Bytes),
+    Key(Bytes, Aspect),
     /// Whatever read the exercise's keys, and got a list or a single value as was wanted.
     Read {
         is_list: bool,
     },
+}
+
+/// What is wrong with a key.
+#[derive(Clone, PartialEq)]
+pub(super) enum Aspect {
+    Value,
+    /// A field, a member or an offset.
+    Item(Bytes),
+    Expiry,
 }
 
 impl Verdict {

@@ -41,6 +41,8 @@ pub struct Example {
     pub record: Record,
     pub certainty: Certainty,
     pub spelling: Spelling,
+    /// It stands after the prompt of redis-cli or of a shell.
+    pub is_prompted: bool,
     /// The line of the latest edge of a code fence, which tells one fence from the next.
     pub edge: usize,
     /// Where each piece of its expected reply stands in the text, without `=>` or `# output:`.
@@ -74,6 +76,11 @@ pub enum Spelling {
     Pasted,
     /// In a `# output:` comment.
     Comment,
+}
+
+/// Whether the whole line is one.
+pub fn is_comment(line: &[u8]) -> bool {
+    replies::comment(line).is_some()
 }
 
 /// Visits all that the text holds, in order. Nothing is kept, so clone what you need.

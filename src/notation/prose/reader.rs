@@ -332,6 +332,7 @@ impl<'a, V: FnMut(Found)> Reader<'a, V> {
         self.complete();
         self.awaits = Some(awaits);
         (self.example.certainty, self.example.spelling) = (certainty, Spelling::Arrows);
+        self.example.is_prompted = awaits == Awaits::Anything;
         self.example.reply_spans.clear();
         &mut self.example.record
     }
@@ -357,19 +358,17 @@ impl<'a, V: FnMut(Found)> Reader<'a, V> {
         }
         (self.visit)(Found::Example(&self.example));
         let record = &self.example.record;
-        if let [name, db] = &record.argv[..]
-            && name.eq_ignore_ascii_case(b"select")
+        if let [_, db] = &record.argv[..]
+            && record.is("SELECT")
             && record.client.is_none()
             && db.iter().all(u8::is_ascii_digit)
         {
             self.db = db.clone();
         }
-        if let (Some(name), None) = (record.argv.first(), &record.client) {
-            let is_among =
-                |names: &[&str]| names.iter().any(|own| own.as_bytes().eq_ignore_ascii_case(name));
-            self.is_tied = is_among(&["MULTI"])
-                || record.subscribes()
-                || self.is_tied && !is_among(&["EXEC", "DISCARD", "RESET"]);
+        if record.client.is_none() {
+            let is_untied = || ["EXEC", "DISCARD", "RESET"].iter().any(|name| record.is(name));
+            self.is_tied =
+                record.is("MULTI") || record.subscribes() || self.is_tied && !is_untied();
         }
         if let Some(db) = self.db_before_call.take() {
             self.select(record.line, db);

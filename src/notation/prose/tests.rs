@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::notation::Action;
@@ -131,12 +130,7 @@ fn named_clients_hide_bare_lines_only_among_sentences() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 3000,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(3000))]
 
     #[test]
     fn any_text_is_read_in_order(picks in prop::collection::vec(any::<prop::sample::Index>(), 0..24)) {

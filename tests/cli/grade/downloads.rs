@@ -130,3 +130,26 @@ fn nobody_is_given_the_mark_of_another() {
     ]);
     assert_eq!(marks_of_zip(one_id), ["11/Ann=10", "11/Bo=7"]);
 }
+
+#[test]
+fn a_folder_of_sections_gives_a_row_for_each_student() {
+    let class = |names: &[&str]| {
+        let work = |name: &str| if name.contains("bo") { SEVEN.as_bytes() } else { TEN };
+        let files: Vec<_> = names.iter().map(|name| (*name, work(name))).collect();
+        let desk = Desk::new();
+        for (name, text) in &files {
+            desk.write(&format!("all/{name}"), text);
+        }
+        let marks = marks(&desk, &["first-homework", "all"]);
+        assert_eq!(marks_of_zip(zip(&files)), marks);
+        marks.join(" ")
+    };
+    let named = ["Section A/ann.txt", "Section A/bo/hw.txt", "2班/cy.txt", "2班/ann.md"];
+    assert_eq!(class(&named), "ann=10 ann=10 bo=7 cy=10");
+    let large = ["x/a.txt", "x/bo.txt", "x/c.txt", "x/d.txt", "y/e.txt", "y/f.txt", "y/g.txt"];
+    assert_eq!(class(&large), "a=10 bo=7 c=10 d=10 e=10 f=10 g=10");
+    assert_eq!(class(&["ann/a.txt", "ann/b.txt", "bo/c.txt", "bo/d.txt"]), "ann=10 bo=7");
+    // Among students, a section cannot be told from a heap of drafts.
+    let mixed = class(&["ann.txt", "x/a.txt", "x/bo.txt", "x/c.txt", "x/d.txt"]);
+    assert!(mixed.starts_with("ann=10 x?4 files answer views"), "{mixed}");
+}

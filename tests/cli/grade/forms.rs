@@ -72,6 +72,9 @@ fn marks_that_a_misreading_may_have_cost_are_not_taken() {
     assert_marks(&[
         (second("2. SETBIT visits:42 0 1 marks the first day"), misread),
         (second("First I ran `SETBIT visits:42 0 1` and then"), misread),
+        (second("SETBIT visits:42 0 1 // day one"), misread),
+        (second("SETBIT visits:42 0 1  #第一天"), misread),
+        (second("SETBIT visits:42 1 1 -- day one"), "=9"),
         (second("then setbit visits:42 0 1"), misread),
         (second("for d in 0; do redis-cli setbit visits:42 $d 1; done"), shell),
         (second("redis-cli --eval day.lua visits:42 , 0"), shell),
@@ -120,4 +123,74 @@ fn line_ends_and_what_is_done_to_the_connection_cost_nothing() {
         files.push((format!("{line}\n{RIGHT}{line}"), "=10"));
     }
     assert_marks(&files);
+}
+
+const PROMPT: &str = "127.0.0.1:6379> {}\nOK";
+
+#[test]
+fn a_program_that_was_recorded_twice_counts_once() {
+    let run = |client: &str| {
+        format!("{client}> HELLO 2\n{}:crash {client}\n", each_as(&format!("{client}> {{}}")))
+    };
+    let doubted = "?views would earn 2/2 without what may be a repeat";
+    assert_marks(&[
+        (run("c1") + run("c2").as_str(), "=10"),
+        (run("c1") + run("c2").as_str() + run("c3").as_str(), "=10"),
+        ((run("c1") + run("c2").as_str()).replace("views 5", "views 4"), "=8"),
+        // One program that does it all twice, and one that was mended between its runs.
+        (each_as("c1> {}").repeat(2), doubted),
+        (run("c1").replace("views 5", "views 4") + run("c2").as_str(), doubted),
+        ("c1> INCRBY page:views 5\n:crash c1\nc2> INCRBY page:views 5".into(), doubted),
+    ]);
+}
+
+#[test]
+fn a_terminal_with_more_than_the_answer_gets_no_silent_low_mark() {
+    let typed = |line: &str| PROMPT.replace("{}", line) + "\n";
+    let (right, again) = (each_as(PROMPT), "INCRBY page:views 5");
+    let doubted = |line| {
+        format!(
+            "?views would earn 2/2 without what may be a repeat, another try or test data, as on line {line}"
+        )
+    };
+    let end = right.lines().count() + 1;
+    assert_marks(&[
+        (right.repeat(2), &doubted(end)),
+        (typed(again) + right.as_str(), &doubted(3)),
+        (typed("INCR page:views") + right.as_str(), &doubted(1)),
+        (
+            typed("SET page:views 10") + right.as_str() + typed("DEL page:views").as_str(),
+            &doubted(1),
+        ),
+        (right.clone() + typed("DEL page:views").as_str(), &doubted(end)),
+        (RIGHT.repeat(2), "?views would earn 2/2"),
+        (right.replace("views 5", "views 4").repeat(2), "?board would earn 3/3"),
+        (right.replace("views 5", "views 4"), "=8"),
+        (each_as("main> {}").replacen("main>", &format!("main> {again}\nmain>"), 1), &doubted(2)),
+        // Nobody writes down an answer by accident.
+        (format!("{again}\n{RIGHT}"), "=8"),
+        (format!("SET page:views 10\n{RIGHT}"), "=8"),
+        (format!("ann> {again}\n{RIGHT}"), "=8"),
+    ]);
+}
+
+#[test]
+fn a_flush_in_a_transaction_happens_at_its_exec() {
+    let rest = RIGHT.replace("INCRBY page:views 5", "");
+    assert_marks(&[
+        (format!("MULTI\n{RIGHT}FLUSHDB\nEXEC"), "=10"),
+        (format!("{SEVEN}\nMULTI\nFLUSHALL\n{RIGHT}EXEC"), "=10"),
+        (
+            format!("INCRBY page:views 2\nMULTI\nFLUSHDB\nDISCARD\nINCRBY page:views 3\n{rest}"),
+            "=10",
+        ),
+        (format!("MULTI\nFLUSHDB\n{RIGHT}DISCARD"), "=0"),
+        (format!("MULTI\nINCR page:views\nFLUSHDB\n{RIGHT}"), "=10"),
+    ]);
+}
+
+#[test]
+fn the_pauses_of_a_recording_are_no_commands() {
+    let polls = |count| "c1> PING\n:sleep 1ms\n".repeat(count) + each_as("c1> {}").as_str();
+    assert_marks(&[(polls(6000), "=10"), (polls(10_000), "?views: only the answer's first 10000")]);
 }

@@ -164,3 +164,20 @@ fn answers_that_need_a_part_of_their_own_are_not_marked_down_without_one() {
         ]
     );
 }
+
+#[test]
+fn a_remark_beside_a_program_costs_no_marks() {
+    let desk = Desk::new();
+    desk.write("shared.md", SHARED_KEY);
+    for (name, remark) in
+        [("a", "# 加一"), ("b", "我的答案："), ("c", "Answer"), ("d", "let x = ;")]
+    {
+        desk.write(
+            &format!("class/{name}.txt"),
+            format!("# exercise: number\n{remark}\nredis(\"INCR\", \"n\")"),
+        );
+    }
+    let marks = marks(&desk, &["shared.md", "class"]);
+    let starts = ["a=1", "b?b.txt: line 2 is not Rhai", "c?c.txt: line 2 is not Rhai", "d=0"];
+    assert!(marks.iter().zip(starts).all(|(mark, start)| mark.starts_with(start)), "{marks:?}");
+}

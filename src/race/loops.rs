@@ -1,0 +1,146 @@
+//! The loops of a student's program, which tell the search when they have come round.
+//!
+//! While one run of a loop lasts, nothing but its variables can change. So if it is back at its
+//! top with the values that they had before, it is where it was, and the steps between can be
+//! forgotten as after `retry()`. Rhai has no hook there, so its loops are replaced.
+
+use std::collections::HashMap;
+use std::io::{Cursor, Write};
+use std::rc::Rc;
+
+use rhai::{Dynamic, EvalAltResult, EvalContext, Expression, ImmutableString, Position};
+
+use crate::sandbox::{Brake, Fallible, MAX_OPERATIONS, Sandbox, fail};
+use crate::text;
+
+/// A loop with more than this in its variables is never seen to come round.
+const MAX_SPELT: usize = 4 << 10;
+
+/// The client that runs the loops.
+pub trait Walker {
+    /// How many steps it has taken.
+    fn steps(&self) -> usize;
+    /// Ends the run: it is where it was after this many steps.
+    fn go_back(&self, steps: usize) -> Box<EvalAltResult>;
+}
+
+/// For a sandbox that only compiles.
+impl Walker for () {
+    fn steps(&self) -> usize {
+        0
+    }
+
+    fn go_back(&self, _: usize) -> Box<EvalAltResult> {
+        unreachable!("it takes no steps")
+    }
+}
+
+pub fn replace(sandbox: &mut Sandbox, walker: Rc<dyn Walker>) {
+    // Rhai's own `break` and `continue` are refused outside its own loops.
+    for keyword in ["while", "loop", "do", "break", "continue"] {
+        let (walker, brake) = (walker.clone(), sandbox.brake());
+        sandbox.rhai().disable_symbol(keyword).register_custom_syntax_with_state_raw(
+            keyword,
+            |seen, ahead, is_until| Ok(next_symbol(seen, ahead, is_until).map(Into::into)),
+            false,
+            move |context, parts, is_until| {
+                let (test, body) = match (keyword, parts) {
+                    ("while", [test, body]) | ("do", [body, test]) => (Some(test), body),
+                    ("loop", [body]) => (None, body),
+                    _ => {
+                        let value = parts.first().map(|part| part.eval_with_context(context));
+                        let value = value.transpose()?.unwrap_or_default();
+                        let jump =
+                            EvalAltResult::LoopBreak(keyword == "break", value, Position::NONE);
+                        return Err(jump.into());
+                    }
+                };
+                let (ends_on, tests_first) = (!is_until.is_unit(), keyword != "do");
+                Loop { test, ends_on, tests_first, body }.run(context, &*walker, &brake)
+            },
+        );
+    }
+}
+
+fn next_symbol(
+    seen: &[ImmutableString],
+    ahead: &str,
+    is_until: &mut Dynamic,
+) -> Option<&'static str> {
+    match (seen[0].as_str(), seen.len()) {
+        ("while", 1) | ("do", 3) => Some("$expr$"),
+        ("while", 2) | ("loop" | "do", 1) => Some("$block$"),
+        ("do", 2) if ahead == "until" => {
+            *is_until = true.into();
+            Some("until")
+        }
+        ("do", 2) => Some("while"),
+        ("break", 1) if !matches!(ahead, ";" | "}" | ",") => Some("$expr$"),
+        _ => None,
+    }
+}
+
+struct Loop<'a> {
+    test: Option<&'a Expression<'a>>,
+    /// The value of the test that ends it.
+    ends_on: bool,
+    tests_first: bool,
+    body: &'a Expression<'a>,
+}
+
+impl Loop<'_> {
+    fn run(
+        &self,
+        context: &mut EvalContext,
+        walker: &dyn Walker,
+        brake: &Brake,
+    ) -> Fallible<Dynamic> {
+        let (mut tops, mut latest) = (HashMap::new(), None);
+        let mut is_tested = self.tests_first;
+        loop {
+            // A round without a step is nothing to the search.
+            let steps = walker.steps();
+            if latest.replace(steps) != Some(steps)
+                && let Some(variables) = variables(context, brake)
+                && let Some(earlier) = tops.insert((is_tested, variables), steps)
+            {
+                return Err(walker.go_back(earlier));
+            }
+            // An empty body costs Rhai nothing, so it would never look at the budget.
+            brake.spend(1);
+            if brake.spent() > MAX_OPERATIONS {
+                return Err(EvalAltResult::ErrorTooManyOperations(self.body.position()).into());
+            }
+            if std::mem::replace(&mut is_tested, true) && self.is_over(context)? {
+                return Ok(Dynamic::UNIT);
+            }
+            match self.body.eval_with_context(context).map_err(|error| *error) {
+                Ok(_) | Err(EvalAltResult::LoopBreak(false, ..)) => {}
+                Err(EvalAltResult::LoopBreak(true, value, _)) => return Ok(value),
+                Err(error) => return Err(error.into()),
+            }
+        }
+    }
+
+    fn is_over(&self, context: &mut EvalContext) -> Fallible<bool> {
+        let Some(test) = self.test else { return Ok(false) };
+        let value = test.eval_with_context(context)?.as_bool().map_err(|kind| {
+            let mut error = fail(text!(
+                "a loop's condition must be true or false, not {kind}",
+                "循环条件必须是 true 或 false，不能是 {kind}"
+            ));
+            error.set_position(test.position());
+            error
+        })?;
+        Ok(value == self.ends_on)
+    }
+}
+
+/// All that a loop can change, spelt out. A closure is spelt with what it has captured.
+fn variables(context: &EvalContext, brake: &Brake) -> Option<Vec<u8>> {
+    let values: Vec<_> = context.scope().iter_raw().map(|(_, _, value)| value).collect();
+    let mut text = Cursor::new([0; MAX_SPELT]);
+    let written = write!(text, "{values:?} {:?}", context.this_ptr());
+    brake.spend(text.position() / 64);
+    written.ok().map(|()| text.get_ref()[..text.position() as usize].into())
+}
