@@ -184,6 +184,7 @@ impl From<&[u8]> for Bytes {
 }
 
 impl From<&str> for Bytes {
+    #[inline(always)]
     fn from(text: &str) -> Self {
         Self::new(text.as_bytes())
     }
@@ -217,8 +218,8 @@ impl PartialEq for Bytes {
     #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
         match (&self.0, &other.0) {
-            // The padding is zeros, so whole arrays can be compared without a call to memcmp.
-            (Storage::Inline(a_len, a), Storage::Inline(b_len, b)) => a_len == b_len && a == b,
+            // The padding is zeros, so whole arrays can be compared without a call or a branch.
+            (Storage::Inline(a_len, a), Storage::Inline(b_len, b)) => (a_len == b_len) & (a == b),
             _ => have_same_bytes(self, other),
         }
     }

@@ -39,6 +39,16 @@ pub(crate) struct Outbox {
     pub hangups: Vec<ClientId>,
 }
 
+/// What a command leaves for the engine to see to. It is empty again before the next one.
+#[derive(Default)]
+pub(crate) struct Aftermath {
+    pub parking: Option<Parking>,
+    /// Keys that a parked client can now be served from, in the order that they became so.
+    pub ready: Vec<(usize, Bytes)>,
+    /// What follows the reply: SUBSCRIBE confirms each channel apart.
+    pub further_replies: Vec<Reply>,
+}
+
 pub(crate) struct Context<'a> {
     pub db: Db<'a>,
     pub id: ClientId,
@@ -49,18 +59,14 @@ pub(crate) struct Context<'a> {
     pub limits: &'a Limits,
     pub host: Option<&'a mut Host>,
     pub caller: Caller,
-    pub parking: Option<Parking>,
-    /// Keys that a parked client can now be served from, in the order that they became so.
-    pub ready: &'a mut Vec<(usize, Bytes)>,
+    pub after: &'a mut Aftermath,
     /// How much more the reply may weigh. The commands of a transaction share it.
     pub reply_room: usize,
-    /// What follows the reply: SUBSCRIBE confirms each channel apart.
-    pub further_replies: Vec<Reply>,
     pub outbox: &'a mut Outbox,
     /// How much more may be published.
     pub message_room: usize,
     /// Passed in, so that EXEC and EVAL need not import the table that lists them.
-    pub dispatch: fn(&mut Context, &[Bytes]) -> Outcome,
+    pub dispatch: fn(&mut Context, &[Bytes]) -> Reply,
 }
 
 impl Context<'_> {
@@ -100,9 +106,9 @@ impl Context<'_> {
     #[inline]
     pub fn call(&mut self, caller: Caller, argv: &[Bytes]) -> Reply {
         let outer = std::mem::replace(&mut self.caller, caller);
-        let outcome = (self.dispatch)(self, argv);
+        let reply = (self.dispatch)(self, argv);
         self.caller = outer;
-        outcome.unwrap_or_else(Reply::Error)
+        reply
     }
 
     /// Parks the client until one of the keys holds a value of this kind, and then runs the
@@ -121,19 +127,19 @@ impl Context<'_> {
 
     pub fn park(&mut self, parking: Parking) {
         if self.caller == Caller::Client {
-            self.parking = Some(parking);
+            self.after.parking = Some(parking);
         }
     }
 
     /// Tells those who wait for a key that an edit has given them news. A new key needs no telling.
     pub fn wake(&mut self, key: &Bytes) {
-        self.clients.note_ready(self.ready, self.db.index, key, |_| true);
+        self.clients.note_ready(&mut self.after.ready, self.db.index, key, |_| true);
     }
 
     /// Tells those who wait with CLAIM that a stream's pending entries have changed.
     pub fn wake_claimers(&mut self, key: &Bytes) {
         let claims = |wait: &Wait| matches!(wait.rerun, Rerun::AlsoToClaim { .. });
-        self.clients.note_ready(self.ready, self.db.index, key, claims);
+        self.clients.note_ready(&mut self.after.ready, self.db.index, key, claims);
     }
 
     /// An array whose length is not known beforehand. It fails as soon as it passes the limit.

@@ -8,7 +8,6 @@ use crate::table::Table;
 use crate::value::{Hash, Stored, Typed, Value};
 
 pub(crate) const DATABASES: usize = 16;
-const FITS_IN_CACHE: usize = 8192;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Database {
@@ -19,8 +18,6 @@ pub struct Database {
 }
 
 impl Database {
-    /// How many keys [`Database::warm`] takes at once.
-    pub const WARMED_TOGETHER: usize = 32;
     const EMPTY: &Database =
         &Database { keys: Table::new(), field_deadlines: Table::new(), value_weight: 0 };
 
@@ -46,15 +43,8 @@ impl Database {
         self.keys.get(key)
     }
 
-    /// Brings keys that are about to be used into the processor's cache. Looked up together, their
-    /// waits for memory overlap.
-    pub fn warm<'a>(&self, keys: impl Iterator<Item = &'a Bytes>) {
-        if self.len() <= FITS_IN_CACHE {
-            return;
-        }
-        let mut values = [None; Self::WARMED_TOGETHER];
-        values.iter_mut().zip(keys).for_each(|(value, key)| *value = self.value(key));
-        std::hint::black_box(values.iter().flatten().map(|value| value.sharers()).sum::<usize>());
+    pub(crate) fn table(&self) -> &Table<Value> {
+        &self.keys
     }
 
     pub fn contains(&self, key: &Bytes) -> bool {
@@ -138,7 +128,7 @@ impl Database {
         self.keys.next_deadline().into_iter().chain(self.field_deadlines.next_deadline()).min()
     }
 
-    fn weight(&self) -> usize {
+    pub(crate) fn weight(&self) -> usize {
         self.keys.weight() + self.value_weight
     }
 }
@@ -160,9 +150,14 @@ impl Keyspace {
     #[inline]
     pub fn get_mut(&mut self, index: usize) -> &mut Database {
         if index >= self.0.len() {
-            self.0.resize_with(index + 1, Database::default);
+            self.extend_to(index);
         }
         &mut self.0[index]
+    }
+
+    #[cold]
+    fn extend_to(&mut self, index: usize) {
+        self.0.resize_with(index + 1, Database::default);
     }
 
     pub fn swap(&mut self, [first, second]: [usize; 2]) {

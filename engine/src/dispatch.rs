@@ -4,17 +4,20 @@ use crate::args::Args;
 use crate::bytes::Bytes;
 use crate::command::Command;
 use crate::commands::{self, Refusal};
-use crate::context::{Caller, Context, Outcome};
+use crate::context::{Caller, Context};
 use crate::db::Change;
 use crate::error::{Error, Result};
 use crate::reply::Reply;
 use crate::value::Value;
 
-pub(crate) fn dispatch(cx: &mut Context, argv: &[Bytes]) -> Outcome {
-    let command = admit(cx, argv).map_err(|error| refuse(cx, argv, error))?;
+pub(crate) fn dispatch(cx: &mut Context, argv: &[Bytes]) -> Reply {
+    let command = match admit(cx, argv) {
+        Ok(command) => command,
+        Err(error) => return refuse(cx, argv, error).into(),
+    };
     if cx.caller == Caller::Client && !command.immediate && cx.client().in_transaction() {
-        cx.clients.queue(cx.id, argv, cx.limits.memory / 2)?;
-        return Ok(Reply::status("QUEUED"));
+        let queued = cx.clients.queue(cx.id, argv, cx.limits.memory / 2);
+        return queued.map_or_else(Reply::Error, |()| Reply::status("QUEUED"));
     }
     if let Some(host) = &mut cx.host {
         host.count(cx.id, command.name, cx.db.now);
@@ -22,22 +25,21 @@ pub(crate) fn dispatch(cx: &mut Context, argv: &[Bytes]) -> Outcome {
     let room = cx.reply_room;
     let (name, rest) = argv.split_at(command.name_words());
     let mut args = Args::new(command.name, name, rest);
-    let outcome = (command.handler)(cx, &mut args);
+    let mut reply = (command.handler)(cx, &mut args).unwrap_or_else(Reply::Error);
     if !cx.db.changes.is_empty() {
         settle(cx);
     }
 
     // A write's reply is never withheld: it may be the only copy of what was popped.
-    let weight = outcome.as_ref().map_or(0, Reply::weight);
+    let weight = reply.weight();
     if weight > room && !command.writes && !command.immediate {
-        return Err(Error::REPLY_TOO_LARGE);
-    }
-    if cx.caller == Caller::Transaction {
+        reply = Error::REPLY_TOO_LARGE.into();
+    } else if cx.caller == Caller::Transaction {
         cx.reply_room = room.saturating_sub(weight).max(SMALL_REPLY);
         // What a write answers beyond the room is held until EXEC ends, so it counts as data.
         cx.db.quota = cx.db.quota.saturating_sub(weight.saturating_sub(room));
     }
-    outcome
+    reply
 }
 
 /// A reply of this weight is allowed however much a transaction has answered already.
@@ -80,6 +82,7 @@ const SCRIPT_ARITY: Error =
     Error::new("ERR Wrong number of args calling Redis command from script");
 
 /// A command that is refused inside MULTI dooms the transaction; a refused EXEC ends it.
+#[cold]
 fn refuse(cx: &mut Context, argv: &[Bytes], error: Error) -> Error {
     if cx.caller != Caller::Client {
         return error;
@@ -97,6 +100,7 @@ fn refuse(cx: &mut Context, argv: &[Bytes], error: Error) -> Error {
 }
 
 /// Removes emptied collections, breaks watches, and notes the keys that parked clients wait for.
+#[inline(never)]
 fn settle(cx: &mut Context) {
     for Change { db, key, in_place, spent } in cx.db.changes.drain(..) {
         let database = cx.db.keyspace.get_mut(db);
@@ -107,7 +111,7 @@ fn settle(cx: &mut Context) {
         // Whoever waits has found the key wanting, so only a new value, or none, can be news.
         if !in_place {
             let kind = || database.value(&key).map(Value::kind);
-            cx.clients.note_ready(cx.ready, db, &key, |wait| wait.is_roused_by(kind()));
+            cx.clients.note_ready(&mut cx.after.ready, db, &key, |wait| wait.is_roused_by(kind()));
         }
     }
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use crate::bytes::Bytes;
 use crate::client::{ClientId, Rerun, Wait};
-use crate::context::{Caller, Context, Outbox, Parking};
+use crate::context::{Aftermath, Caller, Context, Outbox, Parking};
 use crate::db::{Change, Db};
 use crate::dispatch::dispatch;
 use crate::error::Error;
@@ -21,9 +21,9 @@ pub struct Engine {
     host: Option<Host>,
     outbox: Outbox,
     lua: Interpreter,
-    // Empty between commands, and kept for their memory.
+    /// Empty between commands, and kept for its memory.
     changes: Vec<Change>,
-    ready: Vec<(usize, Bytes)>,
+    after: Aftermath,
 }
 
 impl Engine {
@@ -36,7 +36,7 @@ impl Engine {
             outbox: Outbox::default(),
             lua: Interpreter::default(),
             changes: Vec::new(),
-            ready: Vec::new(),
+            after: Aftermath::default(),
         }
     }
 
@@ -102,19 +102,26 @@ impl Engine {
         if self.state.wait(client).is_some() {
             return Some(Error::new("ERR this client is still waiting for a reply").into());
         }
-        let (reply, parking) = self.run(client, db, argv);
-        if let Some(Parking { keys, kind, deadline, rerun, pinned }) = parking {
-            let argv = [&argv[..argv.len() - pinned.len()], &pinned].concat();
-            self.state.clients.waits.push(Wait { client, argv, db, keys, kind, deadline, rerun });
+        let reply = self.run(client, db, argv);
+        if self.after.parking.is_some() {
+            self.park(client, db, argv);
             return None;
         }
         if self.outbox.hangups.contains(&client) {
             self.disconnect(client);
         }
-        if !self.ready.is_empty() {
+        if !self.after.ready.is_empty() {
             self.serve_parked_clients();
         }
         Some(reply)
+    }
+
+    #[cold]
+    fn park(&mut self, client: ClientId, db: usize, argv: &[Bytes]) {
+        if let Some(Parking { keys, kind, deadline, rerun, pinned }) = self.after.parking.take() {
+            let argv = [&argv[..argv.len() - pinned.len()], &pinned].concat();
+            self.state.clients.waits.push(Wait { client, argv, db, keys, kind, deadline, rerun });
+        }
     }
 
     /// Takes the messages, further confirmations and released replies, oldest first.
@@ -150,7 +157,7 @@ impl Engine {
         for (db, database) in keyspace.iter_mut().enumerate() {
             while let Some(key) = database.expire_one(*now) {
                 clients.break_watches(db, &key);
-                clients.note_ready(&mut self.ready, db, &key, |wait| wait.is_roused_by(None));
+                clients.note_ready(&mut self.after.ready, db, &key, |wait| wait.is_roused_by(None));
             }
         }
         let is_due = |wait: &mut Wait| wait.deadline.is_some_and(|deadline| deadline <= *now);
@@ -158,13 +165,13 @@ impl Engine {
         timed_out.sort_by_key(|wait| wait.deadline);
         self.outbox.deliveries.extend(timed_out.iter().map(|wait| (wait.client, Wait::TIMED_OUT)));
         for wait in clients.waits.iter().filter(|wait| wait.due().is_some_and(|due| due <= *now)) {
-            self.ready.push((wait.db, wait.keys[0].clone()));
+            self.after.ready.push((wait.db, wait.keys[0].clone()));
         }
         self.serve_parked_clients();
     }
 
     #[inline(always)]
-    fn run(&mut self, id: ClientId, db: usize, argv: &[Bytes]) -> (Reply, Option<Parking>) {
+    fn run(&mut self, id: ClientId, db: usize, argv: &[Bytes]) -> Reply {
         let State { now, keyspace, clients, dice, scripts } = &mut self.state;
         let earlier = self.outbox.deliveries.len();
         let mut cx = Context {
@@ -184,26 +191,24 @@ impl Engine {
             limits: &self.limits,
             host: self.host.as_mut(),
             caller: Caller::Client,
-            parking: None,
-            ready: &mut self.ready,
+            after: &mut self.after,
             reply_room: self.limits.reply,
-            further_replies: Vec::new(),
             outbox: &mut self.outbox,
             message_room: self.limits.reply,
             dispatch,
         };
-        let reply = cx.call(Caller::Client, argv);
-        if !cx.further_replies.is_empty() {
-            let further = cx.further_replies.into_iter().map(|reply| (id, reply));
-            cx.outbox.deliveries.splice(earlier..earlier, further);
+        let reply = dispatch(&mut cx, argv);
+        if !self.after.further_replies.is_empty() {
+            let further = self.after.further_replies.drain(..).map(|reply| (id, reply));
+            self.outbox.deliveries.splice(earlier..earlier, further);
         }
-        (reply, cx.parking)
+        reply
     }
 
     /// Serves each ready key's clients in order of arrival. Serving one may make more keys ready.
     fn serve_parked_clients(&mut self) {
-        while !self.ready.is_empty() {
-            let (db, key) = self.ready.remove(0);
+        while !self.after.ready.is_empty() {
+            let (db, key) = self.after.ready.remove(0);
             let mut at = 0;
             while let Some(wait) = self.state.clients.waits.get(at) {
                 let kind = || self.state.db(db).value(&key).map(Value::kind);
@@ -217,7 +222,8 @@ impl Engine {
     /// Runs a parked command again. If it still has nothing, it keeps its place and its deadline.
     fn retry(&mut self, at: usize) -> bool {
         let wait = self.state.clients.waits.remove(at);
-        let (reply, parking) = self.run(wait.client, wait.db, &wait.argv);
+        let reply = self.run(wait.client, wait.db, &wait.argv);
+        let parking = self.after.parking.take();
         match &parking {
             Some(parking) => {
                 self.state.clients.waits.insert(at, Wait { rerun: parking.rerun, ..wait })

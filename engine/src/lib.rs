@@ -37,6 +37,7 @@ mod subscriptions;
 pub mod syntax;
 mod table;
 pub mod value;
+mod warm;
 
 pub use bytes::Bytes;
 pub use client::{Client, ClientId, Wait};
@@ -49,3 +50,4 @@ pub use limits::Limits;
 pub use lua::Stop;
 pub use reply::{Mark, Reply, Shape};
 pub use state::State;
+pub use warm::{WARMED_TOGETHER, warm};

@@ -76,10 +76,12 @@ impl Shape {
 }
 
 impl Reply {
+    #[inline]
     pub fn ok() -> Self {
         Self::status("OK")
     }
 
+    #[inline(always)]
     pub fn status(text: &str) -> Self {
         Reply::Status(text.into())
     }
@@ -93,15 +95,24 @@ impl Reply {
     }
 
     /// What the reply counts against [`Limits::reply`](crate::Limits::reply).
+    #[inline]
     pub fn weight(&self) -> usize {
-        size_of::<Reply>()
-            + match self {
-                Reply::Bulk(bytes) | Reply::Marked(_, bytes) => bytes.len(),
-                Reply::Status(text) => text.len(),
-                Reply::Error(error) => error.as_bytes().len(),
-                Reply::Array(_, items) => items.iter().map(Reply::weight).sum(),
-                _ => 0,
-            }
+        size_of::<Reply>() + if self.is_flat() { 0 } else { self.weight_beyond() }
+    }
+
+    /// Whether it is plainly all within its own few bytes, as most replies are.
+    #[inline]
+    fn is_flat(&self) -> bool {
+        matches!(self, Reply::Integer(_) | Reply::Nil | Reply::Double(_))
+    }
+
+    fn weight_beyond(&self) -> usize {
+        match self {
+            Reply::Bulk(text) | Reply::Marked(_, text) | Reply::Status(text) => text.len(),
+            Reply::Error(error) => error.as_bytes().len(),
+            Reply::Array(_, items) => items.iter().map(Reply::weight).sum(),
+            _ => 0,
+        }
     }
 }
 

@@ -47,8 +47,30 @@ impl<V> Table<V> {
     }
 
     #[inline]
+    pub fn is_indexed(&self) -> bool {
+        !self.index.is_empty()
+    }
+
+    /// Reads the index where the search for a key starts, which is hashbrown's low bits of the hash.
+    #[inline]
+    pub fn first_slot(&self, key: &Bytes) -> u32 {
+        let slot = key.fingerprint() as usize & (self.index.num_buckets() - 1);
+        *self.index.get_bucket(slot).unwrap_or(&0)
+    }
+
+    /// The entry that is most likely the key's. In a large table it is found without being read.
+    #[inline]
+    pub fn guess(&self, key: &Bytes) -> Option<&(Bytes, V)> {
+        let at = match self.is_indexed() {
+            true => *self.index.find(key.fingerprint(), |_| true)? as usize,
+            false => self.position(key)?,
+        };
+        self.entries.get(at)
+    }
+
+    #[inline]
     pub fn position(&self, key: &Bytes) -> Option<usize> {
-        if self.index.is_empty() {
+        if !self.is_indexed() {
             return self.entries.iter().position(|(candidate, _)| candidate == key);
         }
         let found = self.index.find(key.fingerprint(), |&at| self.entries[at as usize].0 == *key);
@@ -89,7 +111,7 @@ impl<V> Table<V> {
         self.entries.push((key.clone(), value));
         if self.index.len() < self.index.capacity() && self.index.len() == at {
             self.index_entry(at);
-        } else if at >= UNINDEXED || !self.index.is_empty() {
+        } else if at >= UNINDEXED || self.is_indexed() {
             self.reindex();
         }
         (at, None)

@@ -87,18 +87,13 @@ impl Table {
     }
 
     #[inline(always)]
-    pub fn find<W>(
-        &self,
-        argv: &[W],
-        keyword: impl Fn(&W) -> Keyword,
-    ) -> Result<&Command, Refusal> {
-        let name = argv.first().ok_or(Refusal::Unknown)?;
-        let mut entry = self.root.subcommands.get(&keyword(name)).ok_or(Refusal::Unknown)?;
+    pub fn find(&self, name: &Keyword, next: Option<impl AsRef<[u8]>>) -> Result<&Command, Refusal> {
+        let mut entry = self.root.subcommands.get(name).ok_or(Refusal::Unknown)?;
         if !entry.subcommands.is_empty() {
-            match argv.get(1) {
+            match next {
                 Some(word) => {
                     let unknown = Refusal::UnknownSubcommand(entry.name);
-                    entry = entry.subcommands.get(&keyword(word)).ok_or(unknown)?;
+                    entry = entry.subcommands.get(&Keyword::new(word.as_ref())).ok_or(unknown)?;
                 }
                 None if entry.command.is_none() => {
                     return Err(Refusal::MissingSubcommand(entry.name));

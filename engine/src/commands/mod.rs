@@ -70,13 +70,13 @@ pub fn all() -> &'static [Command] {
 
 /// The command that a line's first words name, in any letter case.
 pub fn find(argv: &[impl AsRef<[u8]>]) -> Result<&'static Command, Refusal> {
-    TABLE.find(argv, |word| Keyword::new(word.as_ref()))
+    TABLE.find(&Keyword::new(argv.first().ok_or(Refusal::Unknown)?.as_ref()), argv.get(1))
 }
 
 /// As [`find`], and quicker.
 #[inline(always)]
 pub(crate) fn of(argv: &[Bytes]) -> Result<&'static Command, Refusal> {
-    TABLE.find(argv, Keyword::of)
+    TABLE.find(&Keyword::of(argv.first().ok_or(Refusal::Unknown)?), argv.get(1))
 }
 
 /// Whether real Redis has a command that starts with this word, supported here or not.

@@ -38,10 +38,10 @@ fn exec(cx: &mut Context, _: &mut Args) -> Outcome {
     let mut replies = Vec::with_capacity(transaction.queued.len());
     for argv in &transaction.queued {
         replies.push(cx.call(Caller::Transaction, argv));
-        replies.append(&mut cx.further_replies);
+        replies.append(&mut cx.after.further_replies);
     }
     // Redis announces one reply for each command, so those that SUBSCRIBE adds push others out.
-    cx.further_replies = replies.split_off(transaction.queued.len());
+    cx.after.further_replies = replies.split_off(transaction.queued.len());
     Ok(Reply::list(replies))
 }
 

@@ -30,10 +30,15 @@ impl Area {
     /// How many metres a point is from the centre, if it is inside.
     pub fn distance_if_inside(&self, point: Point) -> Option<f64> {
         let (east, north) = self.reach();
+        let in_latitude = point.distance_in_latitude(self.centre);
         if let Extent::Circle { .. } = self.extent {
+            // No way is shorter than the one due north or south. The metre allows for rounding.
+            if in_latitude > north + 1.0 {
+                return None;
+            }
             return Some(self.centre.distance(point)).filter(|&distance| distance <= north);
         }
-        let is_inside = point.distance_in_latitude(self.centre) <= north
+        let is_inside = in_latitude <= north
             && point.distance(Point { latitude: point.latitude, ..self.centre }) <= east;
         is_inside.then(|| self.centre.distance(point))
     }

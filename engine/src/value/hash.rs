@@ -23,6 +23,10 @@ impl Hash {
         self.fields.entries()
     }
 
+    pub(crate) fn table(&self) -> &Table<Bytes> {
+        &self.fields
+    }
+
     pub fn get(&self, field: &Bytes) -> Option<&Bytes> {
         self.fields.get(field)
     }

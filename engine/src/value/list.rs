@@ -39,6 +39,11 @@ impl List {
         self.len == 0
     }
 
+    /// The lengths of the first and last nodes.
+    pub(crate) fn ends(&self) -> [Option<usize>; 2] {
+        [self.nodes.front(), self.nodes.back()].map(|node| node.map(Pack::len))
+    }
+
     pub fn get(&self, index: usize) -> Option<Bytes> {
         self.range(index..index + 1).next()
     }

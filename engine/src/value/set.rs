@@ -41,6 +41,11 @@ impl Set {
         self.len() == 0
     }
 
+    /// The members, unless they are held as integers.
+    pub(crate) fn table(&self) -> Option<&Table<()>> {
+        if let Strings { table, .. } = &self.0 { Some(table) } else { None }
+    }
+
     #[inline]
     pub fn contains(&self, member: &Bytes) -> bool {
         match &self.0 {

@@ -42,7 +42,10 @@ fn find<'a>(set: &'a SortedSet, area: &Area, query: &Query) -> Vec<Found<'a>> {
     let rank = |score| set.partition_point(|entry| entry.score < score);
     let count = query.count.unwrap_or(usize::MAX);
     let mut found: Vec<Found> = (area.scores().into_iter())
-        .flat_map(|scores| set.range(rank(scores.start)..rank(scores.end)))
+        .flat_map(|scores| {
+            let onwards = set.range(rank(scores.start)..set.len());
+            onwards.take_while(move |entry| entry.score < scores.end)
+        })
         .filter_map(|entry| {
             let metres = area.distance_if_inside(Point::from_score(entry.score))?;
             Some(Found { entry, metres })

@@ -43,9 +43,17 @@ impl SortedSet {
 
     /// The entries with these ranks, which count from the lowest score and must exist.
     pub fn range(&self, ranks: Range<usize>) -> impl DoubleEndedIterator<Item = &Scored> {
-        let mut stretches = Vec::new();
-        self.ranking.visit(ranks, &mut |stretch| stretches.push(stretch));
-        stretches.into_iter().flatten()
+        self.ranking.range(ranks)
+    }
+
+    /// Each member's score, if the set is large.
+    pub(crate) fn table(&self) -> Option<&Table<f64>> {
+        self.scores.as_deref()
+    }
+
+    /// The entries that lie together around a score.
+    pub(crate) fn stretch_near(&self, score: f64) -> &[Scored] {
+        self.ranking.leaf_near(score)
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Scored> {

@@ -20,7 +20,7 @@ pub struct Scored {
 impl Scored {
     #[inline]
     pub(crate) fn precedes(&self, other: &Scored) -> bool {
-        self.score < other.score || (self.score == other.score && self.member < other.member)
+        if self.score == other.score { self.member < other.member } else { self.score < other.score }
     }
 }
 
@@ -62,10 +62,10 @@ impl Ranking {
     /// How many entries come before the first for which `is_before` is false.
     pub fn partition_point(&self, is_before: &impl Fn(&Scored) -> bool) -> usize {
         match self {
-            Ranking::Leaf(entries) => entries.partition_point(is_before),
+            Ranking::Leaf(entries) => count_before(entries, is_before),
             Ranking::Branch(children) => {
                 let (before, rest) =
-                    children.split_at(children.partition_point(|child| is_before(&child.last)));
+                    children.split_at(count_before(children, |child| is_before(&child.last)));
                 let within = rest.first().map_or(0, |child| child.node.partition_point(is_before));
                 before.iter().map(|child| child.len).sum::<usize>() + within
             }
@@ -79,21 +79,30 @@ impl Ranking {
         }
     }
 
-    /// Visits the stretches of entries that have these ranks, lowest first.
-    pub fn visit<'a>(&'a self, mut ranks: Range<usize>, visit: &mut impl FnMut(&'a [Scored])) {
+    pub fn range(&self, ranks: Range<usize>) -> Entries<'_> {
+        Entries { ranking: self, ranks, front: &[], back: &[] }
+    }
+
+    /// The leaf that holds a rank, and the place in it.
+    fn locate(&self, mut rank: usize) -> (&[Scored], usize) {
         match self {
-            Ranking::Leaf(entries) => visit(&entries[ranks]),
+            Ranking::Leaf(entries) => (entries, rank),
             Ranking::Branch(children) => {
-                for child in children {
-                    if ranks.is_empty() {
-                        return;
-                    }
-                    if ranks.start < child.len {
-                        child.node.visit(ranks.start..ranks.end.min(child.len), visit);
-                    }
-                    ranks =
-                        ranks.start.saturating_sub(child.len)..ranks.end.saturating_sub(child.len);
+                let mut at = 0;
+                while rank >= children[at].len {
+                    (rank, at) = (rank - children[at].len, at + 1);
                 }
+                children[at].node.locate(rank)
+            }
+        }
+    }
+
+    pub fn leaf_near(&self, score: f64) -> &[Scored] {
+        match self {
+            Ranking::Leaf(entries) => entries,
+            Ranking::Branch(children) => {
+                let at = count_before(&children[..children.len() - 1], |it| it.last.score < score);
+                children[at].node.leaf_near(score)
             }
         }
     }
@@ -110,7 +119,7 @@ impl Ranking {
     fn insert_below(&mut self, entry: Scored) -> Option<Ranking> {
         match self {
             Ranking::Leaf(entries) => {
-                entries.insert(entries.partition_point(|other| other.precedes(&entry)), entry);
+                entries.insert(count_before(entries, |other| other.precedes(&entry)), entry);
                 split(entries, LEAF).map(Ranking::Leaf)
             }
             Ranking::Branch(children) => {
@@ -132,7 +141,7 @@ impl Ranking {
     pub fn remove(&mut self, entry: &Scored) {
         match self {
             Ranking::Leaf(entries) => {
-                entries.remove(entries.partition_point(|other| other.precedes(entry)));
+                entries.remove(count_before(entries, |other| other.precedes(entry)));
                 if entries.len() * 4 < entries.capacity() {
                     entries.shrink_to(entries.len() * 2);
                 }
@@ -170,7 +179,54 @@ impl Ranking {
 }
 
 fn child_for(children: &[Child], entry: &Scored) -> usize {
-    children[..children.len() - 1].partition_point(|child| child.last.precedes(entry))
+    count_before(&children[..children.len() - 1], |child| child.last.precedes(entry))
+}
+
+/// As `partition_point`, in two rounds whose reads overlap. A binary search waits for each in turn.
+#[inline]
+fn count_before<T>(items: &[T], is_before: impl Fn(&T) -> bool) -> usize {
+    const ROW: usize = 6;
+    let rows = items.as_chunks::<ROW>().0.iter().filter(|[.., last]| is_before(last)).count();
+    let row = items[rows * ROW..].iter().take(ROW - 1);
+    rows * ROW + row.filter(|item| is_before(item)).count()
+}
+
+/// The entries with some ranks. Each end reads one leaf at a time.
+pub(super) struct Entries<'a> {
+    ranking: &'a Ranking,
+    ranks: Range<usize>,
+    front: &'a [Scored],
+    back: &'a [Scored],
+}
+
+impl<'a> Iterator for Entries<'a> {
+    type Item = &'a Scored;
+
+    #[inline]
+    fn next(&mut self) -> Option<&'a Scored> {
+        let rank = self.ranks.next()?;
+        if self.front.is_empty() {
+            let (leaf, at) = self.ranking.locate(rank);
+            self.front = &leaf[at..];
+        }
+        self.front.split_off_first()
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.ranks.size_hint()
+    }
+}
+
+impl DoubleEndedIterator for Entries<'_> {
+    #[inline]
+    fn next_back(&mut self) -> Option<Self::Item> {
+        let rank = self.ranks.next_back()?;
+        if self.back.is_empty() {
+            let (leaf, at) = self.ranking.locate(rank);
+            self.back = &leaf[..=at];
+        }
+        self.back.split_off_last()
+    }
 }
 
 /// Takes the upper half of a full node. The lower keeps no spare room, for rising scores never return to it.
