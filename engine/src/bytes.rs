@@ -134,28 +134,30 @@ impl Bytes {
 #[inline(always)]
 pub(crate) fn padded<const LEN: usize>(bytes: &[u8]) -> [u8; LEN] {
     let mut padded = [0; LEN];
-    for (at, chunk) in padded.chunks_mut(8).enumerate() {
-        chunk.copy_from_slice(&eight_from(bytes, 8 * at)[..chunk.len()]);
+    for (chunk, eight) in padded.chunks_mut(8).zip(first_three_eights(bytes)) {
+        chunk.copy_from_slice(&eight.to_le_bytes()[..chunk.len()]);
     }
     padded
 }
 
-/// Eight bytes from `at` on, with zeros past the end.
-#[inline]
-fn eight_from(bytes: &[u8], at: usize) -> [u8; 8] {
-    let (len, end) = (bytes.len(), bytes.len().min(at + 8));
-    let number = match (bytes[..end].last_chunk(), bytes.first_chunk().zip(bytes.last_chunk())) {
-        (Some(&eight), _) => u64::from_le_bytes(eight).unbounded_shr(8 * (at + 8 - end) as u32),
-        _ if at > 0 || len == 0 => 0,
-        (None, Some((&first, &last))) => {
-            u64::from(u32::from_le_bytes(first))
-                | u64::from(u32::from_le_bytes(last)) << (8 * (len - 4))
-        }
-        (None, None) => {
-            [0, len / 2, len - 1].iter().fold(0, |all, &at| all | u64::from(bytes[at]) << (8 * at))
-        }
+/// The last piece is read from the end, over bytes that are then shifted out.
+#[inline(always)]
+fn first_three_eights(bytes: &[u8]) -> [u64; 3] {
+    let bytes = &bytes[..bytes.len().min(24)];
+    let len = bytes.len();
+    if let Some(&last) = bytes.last_chunk() {
+        let whole = |nth: usize| u64::from_le_bytes(bytes.as_chunks().0[nth]);
+        let rest = |end: usize| u64::from_le_bytes(last).unbounded_shr(8 * (end - len) as u32);
+        return if len > 16 { [whole(0), whole(1), rest(24)] } else { [whole(0), rest(16), 0] };
+    }
+    let four = |four: &[u8; 4]| u64::from(u32::from_le_bytes(*four));
+    let one = |at: usize| u64::from(bytes[at]) << (8 * at);
+    let only = match bytes.first_chunk().zip(bytes.last_chunk()) {
+        Some((first, last)) => four(first) | four(last) << (8 * (len - 4)),
+        None if len == 0 => 0,
+        None => one(0) | one(len / 2) | one(len - 1),
     };
-    number.to_le_bytes()
+    [only, 0, 0]
 }
 
 impl Deref for Bytes {

@@ -12,7 +12,7 @@ use crate::number::parse_double;
 use crate::table::Table;
 use crate::value::Value;
 
-/// How many commands are best warmed at once.
+/// How many of the coming commands [`warm`] looks at.
 pub const WARMED_TOGETHER: usize = 64;
 const FITS_IN_CACHE: usize = 1 << 20;
 
@@ -20,7 +20,9 @@ pub fn warm<'a>(db: &Database, commands: impl Iterator<Item = &'a [Bytes]>) {
     if db.weight() <= FITS_IN_CACHE {
         return;
     }
-    let keys = commands.filter_map(|argv| Some((db.table(), argv.get(1)?, &argv[2..])));
+    let keys = commands
+        .take(WARMED_TOGETHER)
+        .filter_map(|argv| Some((db.table(), argv.get(1)?, &argv[2..])));
     let values = look_up(&collect(keys));
     fetch(values.iter().map(|(value, _)| value.sharers()));
 

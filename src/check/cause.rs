@@ -11,24 +11,52 @@ use crate::text;
 use crate::text::Text;
 
 const MAX_QUOTED_BYTES: usize = 60;
+const MAX_UNFILED: usize = 1 << 20;
 
+/// Most documents never ask, so lines are only listed, and filed by key when one does.
 #[derive(Default)]
 pub(super) struct Origins {
-    /// The last two lines that changed each key, the later one first, or 0.
-    changes: HashMap<Bytes, [usize; 2]>,
-    /// The latest line whose command failed, by its first argument.
-    failures: HashMap<Bytes, [usize; 2]>,
+    changes: Lines,
+    /// Commands that failed, by their first argument.
+    failures: Lines,
+}
+
+#[derive(Default)]
+struct Lines {
+    unfiled: Vec<(Bytes, usize)>,
+    /// The last two lines of each key, the later one first, or 0.
+    by_key: HashMap<Bytes, [usize; 2]>,
+}
+
+impl Lines {
+    #[inline]
+    fn push(&mut self, key: &Bytes, line: usize) {
+        self.unfiled.push((key.clone(), line));
+        if self.unfiled.len() == MAX_UNFILED {
+            self.file();
+        }
+    }
+
+    fn file(&mut self) {
+        for (key, line) in self.unfiled.drain(..) {
+            let lines = self.by_key.entry(key).or_default();
+            if lines[0] != line {
+                *lines = [line, lines[0]];
+            }
+        }
+    }
+
+    /// The latest line of the key that is not this one, or 0.
+    fn before(&mut self, line: usize, key: &Bytes) -> usize {
+        self.file();
+        self.by_key.get(key).into_iter().flatten().copied().find(|own| *own != line).unwrap_or(0)
+    }
 }
 
 impl Origins {
     #[inline]
     pub fn note(&mut self, record: &Record, reply: &Reply) {
-        let push = |lines: &mut HashMap<Bytes, [usize; 2]>, key: &Bytes| {
-            let lines = lines.entry(key.clone()).or_default();
-            if lines[0] != record.line {
-                *lines = [record.line, lines[0]];
-            }
-        };
+        let push = |lines: &mut Lines, key: &Bytes| lines.push(key, record.line);
         match (commands::find(&record.argv), record.argv.get(1)) {
             (Ok(command), _) if command.name.starts_with("FLUSH") => *self = Origins::default(),
             (_, Some(key)) if reply.is_error() => push(&mut self.failures, key),
@@ -41,14 +69,9 @@ impl Origins {
     }
 
     /// What happened last to a key of the record, before the record itself.
-    pub fn explain(&self, record: &Record, db: &Database) -> Option<Text> {
-        let before = |lines: &HashMap<Bytes, [usize; 2]>, key| {
-            lines
-                .get(key)
-                .and_then(|lines| lines.iter().copied().find(|line| *line != record.line))
-                .unwrap_or(0)
-        };
-        let latest = |key| (before(&self.changes, key), before(&self.failures, key), key);
+    pub fn explain(&mut self, record: &Record, db: &Database) -> Option<Text> {
+        let line = record.line;
+        let latest = |key| (self.changes.before(line, key), self.failures.before(line, key), key);
         let (changed, failed, key) =
             help::keys(&record.argv).map(latest).min_by_key(|each| Reverse(each.0.max(each.1)))?;
         let (exists, key) = (db.contains(key), quoted(&key[..key.len().min(MAX_QUOTED_BYTES)]));

@@ -6,28 +6,26 @@
 //! ```
 
 mod cause;
+mod examples;
 mod expiry;
 mod fix;
 mod skip;
 mod variation;
 
 use foldhash::{HashMap, HashSet};
-use redlab_engine::{Bytes, Reply};
+use redlab_engine::{Bytes, Reply, WARMED_TOGETHER};
 
 pub use fix::fix;
 pub use skip::{Skip, Skipped};
 
 use crate::help;
 use crate::lab::{Event, Examiner, Finding, Lab};
-use crate::notation::prose::{self, Example, Found, Spelling};
+use crate::notation::prose::{Example, Spelling};
 use crate::notation::{Action, Directive, Record, parse};
 use crate::text::Text;
 use cause::Origins;
 use expiry::{Expiries, Mortals};
 use variation::Variation;
-
-/// In a document that has this line, each code fence starts on an empty database.
-const FENCES_APART: &str = "<!-- check: each fence alone -->";
 
 #[derive(Debug, Default)]
 pub struct Outcome {
@@ -56,11 +54,18 @@ pub fn check(text: &[u8]) -> Outcome {
         Checker { lab, outcome, ..Checker::default() }
     };
     let mut checker = new(Outcome::default());
-    each_example(text, |example, starts_afresh| {
-        if starts_afresh {
-            checker = new(checker.finish());
+    let spare = &mut Example::default();
+    examples::read(text, |run| {
+        let len = run.records.len();
+        for start in (0..len).step_by(WARMED_TOGETHER) {
+            checker.lab.warm((start..len).map(|at| run.records.argv(at)));
+            run.visit(start..len.min(start + WARMED_TOGETHER), spare, |example, starts_afresh| {
+                if starts_afresh {
+                    checker = new(checker.finish());
+                }
+                checker.example(example);
+            });
         }
-        checker.example(example);
     });
     let mut outcome = checker.finish();
     outcome.differences.sort_by_key(|difference| difference.finding.line());
@@ -75,7 +80,7 @@ pub fn runnable(text: &[u8]) -> (Vec<Vec<Record>>, Vec<Skipped>) {
     let differing: HashSet<_> = differences.iter().map(|each| each.finding.line()).collect();
     let left_out: HashSet<_> = skipped.iter().map(|each| each.line).collect();
     let (mut parts, mut part) = (Vec::new(), Vec::new());
-    each_example(text, |example, starts_afresh| {
+    let mut keep = |example: &Example, starts_afresh| {
         if starts_afresh {
             parts.push(std::mem::replace(&mut part, parse(b":reset")));
         }
@@ -86,22 +91,10 @@ pub fn runnable(text: &[u8]) -> (Vec<Vec<Record>>, Vec<Skipped>) {
         if !(left_out.contains(&record.line) || is_passed_over(&example.record)) {
             part.push(record);
         }
-    });
+    };
+    examples::read(text, |run| run.visit(0..run.records.len(), &mut Example::default(), &mut keep));
     parts.push(part);
     (parts, skipped)
-}
-
-/// Visits each example, saying whether it starts again on an empty database.
-fn each_example(text: &[u8], mut visit: impl FnMut(&Example, bool)) {
-    let starts_line = |at: usize| at == 0 || text[at - 1] == b'\n';
-    let are_apart = memchr::memmem::find_iter(text, FENCES_APART).any(starts_line);
-    let mut edge = None;
-    prose::read(text, |found| {
-        if let Found::Example(example) = found {
-            let is_next_fence = edge.replace(example.edge).is_some_and(|old| old != example.edge);
-            visit(example, are_apart && is_next_fence);
-        }
-    });
 }
 
 /// `exit` and `help` have no reply to compare, and a line that redis-cli refused too did nothing.

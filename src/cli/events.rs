@@ -13,7 +13,7 @@ pub fn write(console: &mut Console, event: &Event) {
     let value = match event {
         Event::Replied(call, reply) => {
             write_line(console, &sent(call));
-            answered(call.record.line, call.client.name, reply)
+            answered(call.sent.line, call.client.name, reply)
         }
         Event::Parked(call) => sent(call),
         Event::Delivered { line, client, reply } => answered(*line, client.name, reply),
@@ -32,7 +32,7 @@ pub fn write(console: &mut Console, event: &Event) {
 
 fn sent(call: &Call) -> Value {
     let argv: Vec<_> = call.argv().iter().map(|word| BASE64_STANDARD.encode(word)).collect();
-    json!({"line": call.record.line, "client": call.client.name, "argv": argv})
+    json!({"line": call.sent.line, "client": call.client.name, "argv": argv})
 }
 
 fn answered(line: usize, client: &str, reply: &Reply) -> Value {

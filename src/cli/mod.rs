@@ -1,6 +1,5 @@
 //! The command line. Each subcommand has a file; only this module prints, or opens users' files.
 
-mod batch;
 mod check;
 mod console;
 mod demo;

@@ -43,7 +43,7 @@ pub enum Output {
 }
 
 impl Output {
-    #[inline]
+    #[inline(always)]
     pub fn write(self, console: &mut Console, event: &Event) {
         match (self, event) {
             (_, Event::Shown(text)) => self.show(console, &[Line::plain(text.get(console.lang))]),

@@ -3,25 +3,34 @@
 use std::io::Read;
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
-use std::thread;
+use std::{mem, thread};
 
-use super::batch::Batch;
 use super::files::{self, LineReader};
+use crate::help::may_slip;
 use crate::lab::check_version;
-use crate::notation::Parser;
+use crate::notation::{Batch, Parsed, Parser, Record};
 use crate::text;
 use crate::text::Text;
 
 pub struct ReadAhead {
-    batches: Receiver<Result<Batch, Text>>,
+    bufferfuls: Receiver<Result<Bufferful, Text>>,
     spent: Sender<Batch>,
+}
+
+/// The records of one bufferful, in the order of the fields.
+pub struct Bufferful {
+    /// What an earlier bufferful had `begun`, now that all its expectation has been read.
+    pub completed: Option<Record>,
+    pub batch: Batch,
+    /// It can run, but more of its expectation may follow.
+    pub begun: Option<Record>,
 }
 
 impl ReadAhead {
     /// The thread is never joined: after `exit` it may be waiting for input that does not come.
     pub fn open(path: &Path) -> Result<Self, Text> {
         let source = files::open(path).map_err(|error| files::unreadable(path, &error))?;
-        let ((full, batches), (spent, spare)) = (mpsc::sync_channel(1), mpsc::channel());
+        let ((full, bufferfuls), (spent, spare)) = (mpsc::sync_channel(1), mpsc::channel());
         let own_path = path.to_owned();
         let read = move || {
             if let Err(cause) = read(source, &own_path, &full, &spare) {
@@ -29,16 +38,16 @@ impl ReadAhead {
             }
         };
         thread::Builder::new().spawn(read).map_err(|error| files::unreadable(path, &error))?;
-        Ok(ReadAhead { batches, spent })
+        Ok(ReadAhead { bufferfuls, spent })
     }
 
-    /// The next batch, or `None` at the end. `before_waiting` is called if it is not there yet.
-    pub fn next(&self, before_waiting: impl FnOnce()) -> Result<Option<Batch>, Text> {
+    /// The next bufferful, or `None` at the end. `before_waiting` is called if it is not there yet.
+    pub fn next(&self, before_waiting: impl FnOnce()) -> Result<Option<Bufferful>, Text> {
         let wait = |_| {
             before_waiting();
-            self.batches.recv()
+            self.bufferfuls.recv()
         };
-        self.batches.try_recv().or_else(wait).ok().transpose()
+        self.bufferfuls.try_recv().or_else(wait).ok().transpose()
     }
 
     /// Hands a batch back, so that its memory is used again.
@@ -50,27 +59,37 @@ impl ReadAhead {
 fn read(
     source: impl Read,
     path: &Path,
-    full: &SyncSender<Result<Batch, Text>>,
+    full: &SyncSender<Result<Bufferful, Text>>,
     spare: &Receiver<Batch>,
 ) -> Result<(), Text> {
     let (mut reader, mut parser) = (LineReader::new(source), Parser::default());
-    let (mut number, mut version, mut has_more) = (0, Ok(()), true);
+    let (mut number, mut version, mut has_more, mut has_begun) = (0, Ok(()), true, false);
     while has_more && version.is_ok() {
-        let mut batch = spare.try_recv().map(Batch::emptied).unwrap_or_default();
+        let (mut completed, mut batch) = (None, spare.try_recv().unwrap_or_default());
+        batch.clear();
+        let keep = &mut |parsed: Parsed| match parsed {
+            Parsed::Begun(_) => {}
+            Parsed::Complete(record) if mem::take(&mut has_begun) => {
+                completed = Some(record.clone());
+            }
+            Parsed::Complete(record) if may_slip(&record.source) => batch.push_whole(record),
+            Parsed::Complete(record) => batch.push(record),
+        };
         let read = reader.read_some(|line| {
             number += 1;
             if number == 1 {
                 version = check_version(line);
             }
             if version.is_ok() {
-                parser.feed(number, line, &mut |parsed| batch.note(parsed));
+                parser.feed(number, line, keep);
             }
         });
         has_more = read.map_err(|error| files::unreadable(path, &error))?;
         if !has_more {
-            parser.finish(&mut |parsed| batch.note(parsed));
+            parser.finish(keep);
         }
-        has_more &= full.send(Ok(batch)).is_ok();
+        let begun = parser.incomplete().filter(|_| !mem::replace(&mut has_begun, true)).cloned();
+        has_more &= full.send(Ok(Bufferful { completed, batch, begun })).is_ok();
     }
     let path = path.display();
     version.map_err(|cause| text!("cannot read {path}: {cause}", "无法读取 {path}：{cause}"; cause))

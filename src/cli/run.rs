@@ -34,12 +34,12 @@ pub fn run(args: &Args, outer: Option<Output>, console: &mut Console) -> Status 
             _ if at > 0 && output == transcript => console.put(b"\n:reset\n"),
             _ => {}
         }
-        status = status.max(run_one(file, output, console));
+        status = status.max(run_one(file, at + 1 == args.files.len(), output, console));
     }
     status
 }
 
-fn run_one(file: &Path, output: Output, console: &mut Console) -> Status {
+fn run_one(file: &Path, is_last: bool, output: Output, console: &mut Console) -> Status {
     if files::has_extension(file, "rhai") {
         return program::run(file, output, console);
     }
@@ -55,5 +55,5 @@ fn run_one(file: &Path, output: Output, console: &mut Console) -> Status {
     } else {
         session.run_file(file);
     }
-    session.status
+    if is_last { session.leave() } else { session.status }
 }

@@ -3,17 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use redlab_engine::{Bytes, Database, Error, Reply};
+use redlab_engine::{Bytes, Error, Reply, WARMED_TOGETHER};
 
 use super::Status;
-use super::batch::{Batch, Entry};
 use super::console::Console;
 use super::files;
 use super::output::Output;
-use super::read_ahead::ReadAhead;
+use super::read_ahead::{Bufferful, ReadAhead};
 use crate::help;
 use crate::lab::{Echo, Event, Examiner, Finding, HEADING, Lab, Problem};
-use crate::notation::{Canvas, Parsed, Record, Request};
+use crate::notation::{Batch, Canvas, Parsed, Record, Request};
 use crate::shell::Screenful;
 use crate::text;
 use crate::text::Text;
@@ -80,6 +79,12 @@ impl<'c> Session<'c> {
         self.files.pop();
     }
 
+    /// Leaves the data to the end of the process, which frees it far sooner than destructors would.
+    pub fn leave(self) -> Status {
+        std::mem::forget(self.lab);
+        self.status
+    }
+
     pub fn run_record(&mut self, record: &Record) {
         self.accept(Parsed::Begun(record));
         self.accept(Parsed::Complete(record));
@@ -91,7 +96,11 @@ impl<'c> Session<'c> {
         match parsed {
             Parsed::Begun(_) if self.has_exited => {}
             Parsed::Begun(record) => {
-                if let Some(request) = self.with_sink(|lab, mut sink| lab.run(record, &mut sink))
+                let request = {
+                    let (lab, mut sink) = self.lab_and_sink();
+                    lab.run(record, &mut sink)
+                };
+                if let Some(request) = request
                     && let Err(cause) = self.grant(record, request)
                 {
                     self.fail(Status::Unusable, record.line, &cause);
@@ -106,10 +115,10 @@ impl<'c> Session<'c> {
         self.report();
     }
 
-    /// Lets the lab do something, printing and examining its events.
-    #[inline]
-    pub fn with_sink<T>(&mut self, act: impl FnOnce(&mut Lab, &mut dyn FnMut(Event)) -> T) -> T {
-        act(&mut self.lab, &mut |event| {
+    /// The lab, and what prints and examines its events.
+    #[inline(always)]
+    fn lab_and_sink(&mut self) -> (&mut Lab, impl FnMut(Event)) {
+        (&mut self.lab, |event: Event| {
             let output = self.output;
             match &mut self.screenful {
                 Some(screenful) => screenful.show(&event, |part| output.write(self.console, part)),
@@ -132,7 +141,8 @@ impl<'c> Session<'c> {
     /// Brings a live lab's clock up to date.
     pub fn tick(&mut self) {
         if self.lab.is_live() {
-            self.with_sink(|lab, mut sink| lab.tick(wall_time(), &mut sink));
+            let (lab, mut sink) = self.lab_and_sink();
+            lab.tick(wall_time(), &mut sink);
         }
     }
 
@@ -140,43 +150,46 @@ impl<'c> Session<'c> {
         let input = ReadAhead::open(path)?;
         // Whoever feeds a pipe may be waiting for the replies so far.
         while !self.has_exited
-            && let Some(batch) = input.next(|| self.console.flush())?
+            && let Some(Bufferful { completed, batch, begun }) =
+                input.next(|| self.console.flush())?
         {
             if path == Path::new("-") {
                 self.tick();
             }
+            completed.iter().for_each(|record| self.accept(Parsed::Complete(record)));
             self.run_batch(&batch);
+            begun.iter().for_each(|record| self.accept(Parsed::Begun(record)));
             input.recycle(batch);
         }
         Ok(())
     }
 
     fn run_batch(&mut self, batch: &Batch) {
-        if let Some(record) = &batch.completed {
-            self.accept(Parsed::Complete(record));
-        }
-        let (complete, open) =
-            batch.entries.split_at(batch.entries.len() - usize::from(batch.is_open));
-        let spare = &mut Record::default();
-        for entries in complete.chunks(Database::WARMED_TOGETHER) {
-            let db = self.lab.state().db(self.lab.db(self.lab.current()));
-            db.warm(entries.iter().filter_map(|entry| batch.second_word(entry)));
-            for entry in entries {
-                let record = batch.record(entry, spare);
-                self.accept(Parsed::Begun(record));
-                match entry {
-                    Entry::Bare { .. } if self.error.is_none() && !self.has_exited => {
-                        self.examiner.judge(record)
-                    }
-                    _ => self.accept(Parsed::Complete(record)),
-                }
+        let record = &mut Record::default();
+        for at in 0..batch.len() {
+            if at % WARMED_TOGETHER == 0 {
+                self.lab.warm((at..batch.len()).map(|at| batch.argv(at)));
+            }
+            let bare = batch.bare(at).filter(|_| !self.has_exited);
+            if let Some(sent) = &bare {
+                let (lab, mut sink) = self.lab_and_sink();
+                lab.send(sent, &mut sink);
+            }
+            if bare.is_none() {
+                batch.copy(at, record);
+                self.run_record(record);
+            } else if !self.examiner.passes_bare() {
+                batch.copy(at, record);
+                self.accept(Parsed::Complete(record));
             }
         }
-        open.iter().for_each(|entry| self.accept(Parsed::Begun(batch.record(entry, spare))));
     }
 
     fn finish(&mut self) {
-        self.with_sink(|lab, mut sink| lab.finish(&mut sink));
+        {
+            let (lab, mut sink) = self.lab_and_sink();
+            lab.finish(&mut sink);
+        }
         self.examiner.finish();
         self.report();
         for client in self.lab.clients().filter(|client| self.lab.wait(*client).is_some()) {

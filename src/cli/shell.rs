@@ -56,9 +56,7 @@ pub fn run(args: &Args, output: Option<Output>, console: &mut Console) -> Status
     let mut session = Session::new(lab, console, output);
     if !is_interactive {
         session.run_file(Path::new("-"));
-        // The process ends here, and frees a million keys far sooner than their destructors would.
-        std::mem::forget(session.lab);
-        return session.status;
+        return session.leave();
     }
     let mut shell = Shell::open(&mut session);
     shell.journal = journal();

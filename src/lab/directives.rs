@@ -39,7 +39,7 @@ impl Lab {
                 if self.wait_of(nth).is_none() {
                     return Err(text!("{name} is not waiting", "{name} 并没有在等待"));
                 }
-                self.log(record);
+                self.log(&record.sent());
                 self.cancel(nth, sink);
             }
             Directive::Undo => sink(self.undo()?),
@@ -56,7 +56,7 @@ impl Lab {
     }
 
     fn accept(&mut self, record: &Record, sink: &mut impl FnMut(Event)) {
-        self.log(record);
+        self.log(&record.sent());
         sink(Event::Directed(record));
     }
 

@@ -2,7 +2,7 @@
 
 use redlab_engine::{Bytes, ClientId, Reply, State};
 
-use crate::notation::Record;
+use crate::notation::{Record, Sent};
 use crate::text::Text;
 
 pub enum Event<'a> {
@@ -56,7 +56,7 @@ pub struct Who<'a> {
 /// One run of a command.
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
-    pub record: &'a Record,
+    pub sent: &'a Sent<'a>,
     pub client: Who<'a>,
     pub id: ClientId,
     /// As the command left it.
@@ -65,6 +65,6 @@ pub struct Call<'a> {
 
 impl<'a> Call<'a> {
     pub fn argv(&self) -> &'a [Bytes] {
-        &self.record.argv
+        self.sent.argv
     }
 }

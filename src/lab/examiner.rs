@@ -104,14 +104,18 @@ struct Delivery {
 }
 
 impl Examiner {
-    #[inline]
+    #[inline(always)]
     pub fn observe(&mut self, event: Event) {
+        let Event::Replied(_, reply) = event else { return self.observe_rare(event) };
+        if !self.replies.is_empty() {
+            self.thin_replies();
+        }
+        self.replies.push(reply);
+        self.parked = None;
+    }
+
+    fn observe_rare(&mut self, event: Event) {
         match event {
-            Event::Replied(_, reply) => {
-                self.thin_replies();
-                self.replies.push(reply);
-                self.parked = None;
-            }
             Event::Parked(call) => self.parked = Some(call.client.name.into()),
             Event::Delivered { line, client, reply } => {
                 match self.awaited.iter().position(|(name, _)| name == client.name) {
@@ -134,8 +138,17 @@ impl Examiner {
             Event::Problem { line, cause, .. } => {
                 self.findings.push(Finding::Problem { line, cause })
             }
-            Event::Directed(_) | Event::ClockMoved(_) | Event::Shown(_) => {}
+            Event::Replied(..) | Event::Directed(_) | Event::ClockMoved(_) | Event::Shown(_) => {}
         }
+    }
+
+    /// Judges a command that expects nothing, if all that it did was to succeed. False otherwise.
+    #[inline]
+    pub fn passes_bare(&mut self) -> bool {
+        let is_quiet =
+            self.fresh.is_empty() && self.unclaimed.is_empty() && self.findings.is_empty();
+        let is_alone = is_quiet && self.replies.len() == 1;
+        is_alone && self.replies.pop_if(|reply| !reply.is_error()).is_some()
     }
 
     #[inline]
@@ -167,7 +180,6 @@ impl Examiner {
     }
 
     /// Before a command's next repeat, drops its latest reply unless that is small or its first error.
-    #[inline]
     fn thin_replies(&mut self) {
         let Some((latest, earlier)) = self.replies.split_last() else { return };
         self.kept_bytes = self.kept_bytes.saturating_add(latest.weight());

@@ -11,7 +11,7 @@ use super::roster::Roster;
 use super::shelf::Shelf;
 use super::{Event, Lab};
 use crate::notation::{
-    Action, Canvas, ClockSetting, Directive, Parsed, Parser, Record, format_time, lines,
+    Action, Canvas, ClockSetting, Directive, Parsed, Parser, Record, Sent, format_time, lines,
 };
 use crate::text;
 use crate::text::Text;
@@ -198,20 +198,20 @@ impl Lab {
     }
 
     /// Notes a step that is about to be taken.
-    #[inline]
-    pub(super) fn log(&mut self, record: &Record) {
-        let Some(log) = self.begin_step(record.line).map(|history| &mut history.log) else {
+    #[inline(always)]
+    pub(super) fn log(&mut self, sent: &Sent) {
+        let Some(log) = self.begin_step(sent.line).map(|history| &mut history.log) else {
             return;
         };
-        if let Some(name) = &record.client {
+        if let Some(name) = sent.client {
             log.put(name.as_bytes());
             log.put(b"> ");
         }
-        if let Action::Command { repeat: repeat @ 2.. } = record.action {
-            log.put_number(repeat);
+        if sent.repeat > 1 {
+            log.put_number(sent.repeat);
             log.put(b" ");
         }
-        log.put(&record.source);
+        log.put(sent.source);
         log.push(b'\n');
     }
 
@@ -221,7 +221,7 @@ impl Lab {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn begin_step(&mut self, line: usize) -> Option<&mut History> {
         if self.history.as_ref()?.len() > MAX_LOG {
             self.history.as_mut()?.forget();
@@ -248,6 +248,7 @@ impl History {
         self.shelves[0].len() + self.log.len()
     }
 
+    #[cold]
     fn shelve(&mut self) -> io::Result<()> {
         let [log, steps] = &mut self.shelves;
         log.put(&mut self.log)?;
@@ -278,8 +279,13 @@ impl History {
     #[inline]
     pub fn put_time(&mut self, now: i64) {
         if std::mem::take(&mut self.clock_has_moved) {
-            self.log.put(format!(":clock set {}\n", format_time(now)).as_bytes());
+            self.put_clock(now);
         }
+    }
+
+    #[cold]
+    fn put_clock(&mut self, time: i64) {
+        self.log.put(format!(":clock set {}\n", format_time(time)).as_bytes());
     }
 
     fn put_reset(&mut self, time: i64) {
@@ -298,6 +304,7 @@ impl History {
         }
     }
 
+    #[cold]
     fn forget(&mut self) {
         self.dropped += self.len();
         self.has_gap |= std::mem::take(&mut self.journaled) < self.len();

@@ -24,7 +24,7 @@ mod transcript;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use redlab_engine::{Bytes, ClientId, Engine, Limits, Reply, State, Stop, Wait};
+use redlab_engine::{Bytes, ClientId, Engine, Limits, Reply, State, Stop, Wait, warm};
 
 pub use backstop::backstop;
 pub use event::{Call, Event, Problem, Who};
@@ -35,7 +35,7 @@ pub use transcript::{
     Echo, HEADING, check_version, heading, write_abridged, write_event, write_unchecked,
 };
 
-use crate::notation::{Action, Directive, Record, Request};
+use crate::notation::{Action, Directive, Record, Request, Sent};
 use crate::text;
 use crate::text::Text;
 use history::History;
@@ -186,8 +186,11 @@ impl Lab {
         sink: &mut impl FnMut(Event),
     ) -> Option<&'r Request> {
         let (kind, outcome) = match &record.action {
+            Action::Command { .. } => {
+                self.send(&record.sent(), sink);
+                return None;
+            }
             _ if self.is_interrupted() => return None,
-            Action::Command { repeat } => (Problem::Refused, self.command(record, *repeat, sink)),
             Action::Directive(Directive::Request(request)) => return Some(request),
             Action::Directive(directive) => (Problem::Refused, self.obey(record, directive, sink)),
             Action::Delivery => return None,
@@ -197,6 +200,21 @@ impl Lab {
             sink(Event::Problem { line: record.line, kind, cause });
         }
         None
+    }
+
+    /// As [`Lab::run`], for a command that needs no record of its own.
+    #[inline]
+    pub fn send(&mut self, sent: &Sent, sink: &mut impl FnMut(Event)) {
+        if !self.is_interrupted()
+            && let Err(cause) = self.command(sent, sink)
+        {
+            sink(Event::Problem { line: sent.line, kind: Problem::Refused, cause });
+        }
+    }
+
+    /// Fetches what these commands will probably read. See [`warm`].
+    pub fn warm<'a>(&self, commands: impl Iterator<Item = &'a [Bytes]>) {
+        warm(self.state().db(self.db(self.current())), commands);
     }
 
     /// Runs one command as the current client. `None` means that it parked.
@@ -245,13 +263,9 @@ impl Lab {
         }
     }
 
-    fn command(
-        &mut self,
-        record: &Record,
-        repeat: u32,
-        sink: &mut impl FnMut(Event),
-    ) -> Result<(), Text> {
-        let nth = match &record.client {
+    #[inline]
+    fn command(&mut self, sent: &Sent, sink: &mut impl FnMut(Event)) -> Result<(), Text> {
+        let nth = match sent.client {
             Some(name) => self.roster.find_or_add(name)?,
             None => self.roster.current,
         };
@@ -262,16 +276,16 @@ impl Lab {
                 "{name} 正在等待回复：请用 :client 切换客户端、用 :sleep 拨快时钟，或用 :cancel 取消等待"
             ));
         }
-        self.log(record);
-        for round in 0..repeat {
-            if !self.sit_out_wait(nth, record.line, sink) && round > 0 {
+        self.log(sent);
+        for round in 0..sent.repeat {
+            if !self.sit_out_wait(nth, sent.line, sink) && round > 0 {
                 break;
             }
             let member = &mut self.roster.members[nth];
-            member.line = record.line;
+            member.line = sent.line;
             let id = *member.id.get_or_insert_with(|| self.engine.connect());
-            let reply = self.engine.execute(id, &record.argv);
-            let call = Call { record, client: self.roster.who(nth), id, state: self.state() };
+            let reply = self.engine.execute(id, sent.argv);
+            let call = Call { sent, client: self.roster.who(nth), id, state: self.state() };
             sink(match reply {
                 Some(reply) => Event::Replied(call, reply),
                 None => Event::Parked(call),

@@ -26,7 +26,7 @@ pub enum Echo {
 }
 
 /// Writes the lines that stand for an event, if it has any.
-#[inline]
+#[inline(always)]
 pub fn write_event(canvas: &mut impl Canvas, event: &Event, echo: Echo) {
     match event {
         Event::Replied(call, reply) => {
@@ -36,6 +36,12 @@ pub fn write_event(canvas: &mut impl Canvas, event: &Event, echo: Echo) {
             }
             printed.write(canvas, 0);
         }
+        _ => write_rare_event(canvas, event, echo),
+    }
+}
+
+fn write_rare_event(canvas: &mut impl Canvas, event: &Event, echo: Echo) {
+    match event {
         Event::Delivered { client, reply, .. } => {
             write_prompt(canvas, *client);
             Printed::new(&[], reply).write(canvas, client.name.width() + "> ".len());
@@ -85,11 +91,12 @@ fn write_prompt(canvas: &mut impl Canvas, client: Who) {
     canvas.put(b"> ");
 }
 
+#[inline]
 fn write_command(canvas: &mut impl Canvas, call: &Call, end: &[u8]) {
-    if call.record.client.is_some() {
+    if call.sent.client.is_some() {
         write_prompt(canvas, call.client);
     }
-    canvas.put(&call.record.source);
+    canvas.put(call.sent.source);
     canvas.put(end);
 }
 

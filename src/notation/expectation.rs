@@ -3,13 +3,14 @@
 //! Indentation is ignored, so the text alone does not say how its lines nest. The real reply
 //! leads instead: each of its parts takes the lines that it would have printed.
 
-use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
+use foldhash::HashMap;
 use redlab_engine::number::{format_double, parse_integer};
 use redlab_engine::{Bytes, Reply};
+use smallvec::SmallVec;
 
-use super::print::{reads_as_other_reply, reply_text};
+use super::print::{bare_line, reads_as_other_reply};
 use super::quote::{Escaping, put_escaped};
 use super::redis_cli::raw;
 use super::words::{after_numbers, string_len, trim_start, unquote};
@@ -21,19 +22,19 @@ pub struct Expectation {
     /// It is redis-cli's own output, with no `=>`.
     pub is_pasted: bool,
     is_report: bool,
-    texts: Vec<Vec<u8>>,
+    texts: SmallVec<[Bytes; 1]>,
 }
 
 impl Expectation {
     pub(super) fn starting(line: usize, is_pasted: bool, is_report: bool) -> Self {
-        Expectation { lines: line..=line, is_pasted, is_report, texts: Vec::new() }
+        Expectation { lines: line..=line, is_pasted, is_report, texts: SmallVec::new() }
     }
 
     pub(super) fn push(&mut self, line: usize, text: &[u8]) {
         let text = trim_start(text).trim_ascii_end();
         if !(self.is_pasted && is_stopwatch(text)) {
             self.lines = *self.lines.start()..=line;
-            self.texts.push(text.to_vec());
+            self.texts.push(Bytes::new(text));
         }
     }
 
@@ -77,7 +78,7 @@ impl Expectation {
         }
         let counts = |line: &&[u8]| !matches!(line, [] | [b'#', ..]);
         let actual = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).filter(counts);
-        let expected = self.texts.iter().map(Vec::as_slice).filter(counts);
+        let expected = self.texts.iter().map(|text| &text[..]).filter(counts);
         actual.map(escaped).eq(expected.map(escaped))
     }
 
@@ -100,8 +101,7 @@ impl Expectation {
             }
             Reply::Double(number) => self.is_string(format_double(*number).as_ref(), place),
             _ => {
-                let wrapped = reply_text(reply);
-                let text = &wrapped.as_bytes()[1..wrapped.len() - 1];
+                let text = &bare_line(reply);
                 place.holds(text) || place.inside_wrapping().holds(text)
             }
         };
@@ -118,7 +118,7 @@ impl Expectation {
 
     fn take_in_any_order(&self, groups: Vec<&[Reply]>, first: Place) -> Option<usize> {
         // Filed under the string that they start with, so that a big set takes linear time.
-        let mut left: HashMap<Option<Bytes>, Vec<&[Reply]>> = HashMap::new();
+        let mut left: HashMap<Option<Bytes>, Vec<&[Reply]>> = HashMap::default();
         for &group in groups.iter().rev() {
             let name = if let Reply::Bulk(name) = &group[0] { Some(name.clone()) } else { None };
             left.entry(name).or_default().push(group);
@@ -171,7 +171,9 @@ impl<'a> Place<'a> {
 
     fn after_number(self, number: usize) -> Option<Self> {
         let place = self.inside_wrapping();
-        let rest = trim_start(place.rest).strip_prefix(format!("{number})").as_bytes())?;
+        let rest = trim_start(place.rest)
+            .strip_prefix(itoa::Buffer::new().format(number).as_bytes())?
+            .strip_prefix(b")")?;
         let is_spaced = rest.is_empty() || trim_start(rest).len() < rest.len();
         is_spaced.then_some(Place { rest: trim_start(rest), is_start: false, ..place })
     }

@@ -1,6 +1,7 @@
 //! The one notation of the shell, command files, lessons and tests: reading it, printing it, and
 //! matching replies against it. `docs/notation.md` describes it for users.
 
+mod batch;
 mod directive;
 mod expectation;
 mod layout;
@@ -15,6 +16,7 @@ mod redis_cli;
 mod tests;
 mod words;
 
+pub use batch::Batch;
 pub use directive::{ClockSetting, Directive, LessonRequest, Request, format_time};
 pub use expectation::Expectation;
 pub use layout::{Layout, MAX_WORDS, Tail, is_unfinished_script};
@@ -22,6 +24,6 @@ pub use parser::{MAX_LINE, Parsed, Parser, lines, parse, parse_lines};
 pub use print::{Canvas, Printed, reply_excerpt, reply_text};
 pub use prompt::Prompt;
 pub use quote::{any_byte, command_text, quoted};
-pub use record::{Action, Record};
+pub use record::{Action, Record, Sent};
 pub use redis_cli::Format;
 pub use words::{Quoting, Word, words};

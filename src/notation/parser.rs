@@ -71,6 +71,11 @@ impl Parser {
         self.is_in_terminal = false;
     }
 
+    /// The record that has begun and is not yet complete.
+    pub fn incomplete(&self) -> Option<&Record> {
+        (self.stage != Stage::Nothing).then_some(&self.record)
+    }
+
     fn read_backlog(&mut self, emit: &mut impl FnMut(Parsed)) {
         while let Some((number, line)) = self.backlog.pop_front() {
             self.read(number, &line, emit);
@@ -225,7 +230,7 @@ fn has_old_mac_line_ends(line: &[u8]) -> bool {
 }
 
 pub(super) fn expect(record: &mut Record, number: usize, text: &[u8], is_pasted: bool) {
-    record.has_other_encoding |= str::from_utf8(text).is_err();
+    record.has_other_encoding |= !text.is_ascii() && str::from_utf8(text).is_err();
     let new = || Expectation::starting(number, is_pasted, is_report(&record.argv));
     record.expected.get_or_insert_with(new).push(number, text);
 }

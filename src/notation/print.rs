@@ -2,6 +2,7 @@
 
 use redlab_engine::number::format_double;
 use redlab_engine::{Bytes, Reply};
+use smallvec::SmallVec;
 
 use super::quote::{Escaping, put_escaped, put_hex};
 use super::redis_cli::is_report;
@@ -37,6 +38,13 @@ impl Canvas for Vec<u8> {
     }
 }
 
+impl Canvas for SmallVec<[u8; 64]> {
+    #[inline]
+    fn put(&mut self, bytes: &[u8]) {
+        self.extend_from_slice(bytes);
+    }
+}
+
 /// A reply in the notation.
 #[derive(Clone, Copy)]
 pub struct Printed<'a> {
@@ -47,7 +55,7 @@ pub struct Printed<'a> {
 
 impl<'a> Printed<'a> {
     /// `argv` is the command that the reply answers, or empty.
-    #[inline]
+    #[inline(always)]
     pub fn new(argv: &[Bytes], reply: &'a Reply) -> Self {
         let report = match reply {
             Reply::Bulk(text) | Reply::Marked(_, text)
@@ -73,7 +81,7 @@ impl<'a> Printed<'a> {
     }
 
     /// Writes whole lines, each starting with `=> `. Those after the first are indented by `margin`.
-    #[inline]
+    #[inline(always)]
     pub fn write(self, canvas: &mut impl Canvas, margin: usize) {
         if let Some(report) = self.report {
             return write_report(canvas, report);
@@ -86,6 +94,13 @@ impl<'a> Printed<'a> {
 /// A reply's lines in the notation, without their `=> `.
 pub fn reply_text(reply: &Reply) -> String {
     text_within(usize::MAX, reply)
+}
+
+/// The one line of a reply that has no items, without any wrapping. It is seldom long.
+pub(super) fn bare_line(reply: &Reply) -> SmallVec<[u8; 64]> {
+    let (mut line, dialect) = (SmallVec::new(), Dialect::Notation { wraps: false, margin: 0 });
+    Tree { canvas: &mut line, dialect }.write_at(reply, 0);
+    line
 }
 
 /// Like [`reply_text`], for a message: a huge reply is cut short, and ends in `…`.
@@ -115,6 +130,7 @@ fn write_report(canvas: &mut impl Canvas, report: &[u8]) {
     }
 }
 
+#[inline]
 fn holds_string(reply: &Reply) -> bool {
     match reply {
         Reply::Array(_, items) => items.iter().any(holds_string),
@@ -129,6 +145,9 @@ fn holds_string(reply: &Reply) -> bool {
 #[inline]
 pub(super) fn reads_as_other_reply(text: &[u8]) -> bool {
     let text = trim_start(text);
+    if !matches!(text.first(), Some(b'(' | b'0'..=b'9')) {
+        return false;
+    }
     let (number, rest) =
         text.split_at(text.iter().take_while(|byte| byte.is_ascii_digit()).count());
     let is_only =
@@ -153,13 +172,13 @@ pub(super) struct Tree<'a, C> {
 }
 
 impl<C: Canvas> Tree<'_, C> {
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, reply: &Reply) {
         self.start_line();
         self.write_at(reply, 0);
     }
 
-    #[inline]
+    #[inline(always)]
     fn start_line(&mut self) {
         if let Dialect::Notation { wraps, .. } = self.dialect {
             self.canvas.put_styled(Style::Faint, b"=> ");
@@ -169,6 +188,7 @@ impl<C: Canvas> Tree<'_, C> {
         }
     }
 
+    #[inline(always)]
     fn write_at(&mut self, reply: &Reply, indent: usize) {
         match reply {
             Reply::Array(_, items) if !items.is_empty() => return self.write_items(items, indent),
@@ -179,12 +199,8 @@ impl<C: Canvas> Tree<'_, C> {
                 self.write_string(text, indent == 0)
             }
             Reply::Double(number) => self.write_string(format_double(*number).as_ref(), false),
-            Reply::Boolean(flag) => return self.write_at(&(*flag).into(), indent),
-            Reply::Integer(number) => {
-                self.canvas.style(Style::Number);
-                self.canvas.put(b"(integer) ");
-                self.canvas.put_number(*number);
-            }
+            Reply::Boolean(flag) => self.write_integer((*flag).into()),
+            Reply::Integer(number) => self.write_integer(*number),
             Reply::Error(error) => {
                 self.canvas.style(Style::Bad);
                 self.canvas.put(b"(error) ");
@@ -198,6 +214,7 @@ impl<C: Canvas> Tree<'_, C> {
         }
     }
 
+    #[inline(never)]
     fn write_items(&mut self, items: &[Reply], indent: usize) {
         let digits = |number: usize| number.ilog10() as usize + 1;
         let width = digits(items.len());
@@ -218,6 +235,13 @@ impl<C: Canvas> Tree<'_, C> {
 
     fn pad(&mut self, spaces: usize) {
         (0..spaces).for_each(|_| self.canvas.put(b" "));
+    }
+
+    #[inline]
+    fn write_integer(&mut self, number: i64) {
+        self.canvas.style(Style::Number);
+        self.canvas.put(b"(integer) ");
+        self.canvas.put_number(number);
     }
 
     fn write_message(&mut self, text: &[u8]) {

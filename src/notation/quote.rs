@@ -52,16 +52,19 @@ fn is_plain_ascii(text: &[u8]) -> bool {
     !any_byte(text, |byte| !matches!(byte, b' '..=b'~'))
 }
 
-/// Made for short texts that seldom have one: fixed sizes and no early exit make it a few vector
-/// instructions.
+/// Made for short texts that seldom have one: sixteen bytes are a few vector instructions.
 #[inline]
 pub fn any_byte(text: &[u8], is_it: impl Fn(u8) -> bool) -> bool {
-    let any = |bytes: &[u8]| bytes.iter().fold(false, |any, &byte| any | is_it(byte));
-    match text.last_chunk::<8>() {
-        Some(last) => {
-            text.as_chunks::<8>().0.iter().fold(any(last), |so_far, chunk| so_far | any(chunk))
+    let any =
+        |bytes: &[u8; 16]| bytes.iter().fold(0, |any, &byte| any | u8::from(is_it(byte))) != 0;
+    match (text.last_chunk::<16>(), text.first_chunk::<8>().zip(text.last_chunk::<8>())) {
+        (Some(last), _) => any(last) || text.as_chunks().0.iter().any(any),
+        (None, Some((&first, &last))) => {
+            let both =
+                u128::from(u64::from_ne_bytes(first)) << 64 | u128::from(u64::from_ne_bytes(last));
+            any(&both.to_ne_bytes())
         }
-        None => any(text),
+        (None, None) => text.iter().any(|&byte| is_it(byte)),
     }
 }
 

@@ -41,7 +41,23 @@ pub enum Action {
     Unreadable(Text),
 }
 
+/// What a record sends to the engine, borrowed.
+pub struct Sent<'a> {
+    pub line: usize,
+    pub client: Option<&'a str>,
+    pub repeat: u32,
+    pub argv: &'a [Bytes],
+    pub source: &'a [u8],
+}
+
 impl Record {
+    #[inline]
+    pub fn sent(&self) -> Sent<'_> {
+        let Record { line, client, action, argv, source, .. } = self;
+        let repeat = if let Action::Command { repeat } = action { *repeat } else { 1 };
+        Sent { line: *line, client: client.as_deref(), repeat, argv, source }
+    }
+
     /// A command that was not typed, for the current client.
     pub fn command(line: usize, argv: Vec<Bytes>) -> Self {
         let (action, source) = (Action::Command { repeat: 1 }, command_text(&argv).into_bytes());
@@ -79,6 +95,7 @@ impl Record {
         }
     }
 
+    #[inline]
     pub(super) fn clear(&mut self, number: usize) {
         (self.line, self.client, self.expected) = (number, None, None);
         self.has_other_encoding = false;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use redlab_engine::{Bytes, ClientId, Reply, State};
 
 use crate::lab::{Call, Event, MAX_CLIENTS, Who};
-use crate::notation::{Record, format_time};
+use crate::notation::{Record, Sent, command_text, format_time};
 use crate::text::Text;
 
 /// Where a server's transcript and complaints go.
@@ -57,8 +57,9 @@ impl<A: Audience> Scribe<A> {
     ) {
         self.catch_up(state.now());
         let (nth, name) = self.name(id);
-        let record = Record { client: Some(name.clone()), ..Record::command(0, argv.to_vec()) };
-        let call = Call { record: &record, client: Who { name: &name, nth }, id, state };
+        let source = command_text(argv).into_bytes();
+        let sent = &Sent { line: 0, client: Some(&name), repeat: 1, argv, source: &source };
+        let call = Call { sent, client: Who { name: &name, nth }, id, state };
         let event = reply.map_or(Event::Parked(call), |reply| Event::Replied(call, reply));
         self.audience.event(&event, is_repeatable);
     }

@@ -87,7 +87,11 @@ impl Table {
     }
 
     #[inline(always)]
-    pub fn find(&self, name: &Keyword, next: Option<impl AsRef<[u8]>>) -> Result<&Command, Refusal> {
+    pub fn find(
+        &self,
+        name: &Keyword,
+        next: Option<impl AsRef<[u8]>>,
+    ) -> Result<&Command, Refusal> {
         let mut entry = self.root.subcommands.get(name).ok_or(Refusal::Unknown)?;
         if !entry.subcommands.is_empty() {
             match next {

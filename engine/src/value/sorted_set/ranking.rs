@@ -20,7 +20,11 @@ pub struct Scored {
 impl Scored {
     #[inline]
     pub(crate) fn precedes(&self, other: &Scored) -> bool {
-        if self.score == other.score { self.member < other.member } else { self.score < other.score }
+        if self.score == other.score {
+            self.member < other.member
+        } else {
+            self.score < other.score
+        }
     }
 }
 
