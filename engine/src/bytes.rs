@@ -47,12 +47,10 @@ impl Bytes {
         Bytes(Storage::Buffer(Arc::new(bytes)))
     }
 
-    /// An empty vector with this string's memory, if nobody shares that.
-    pub(crate) fn into_room(self) -> Vec<u8> {
-        let Storage::Buffer(buffer) = self.0 else { return Vec::new() };
-        let mut room = Arc::try_unwrap(buffer).unwrap_or_default();
-        room.clear();
-        room
+    /// This string's memory, if it is a buffer that nobody shares.
+    pub(crate) fn into_room(self) -> Option<Vec<u8>> {
+        let Storage::Buffer(buffer) = self.0 else { return None };
+        Arc::into_inner(buffer)
     }
 
     pub(crate) fn is_inline(&self) -> bool {

@@ -94,6 +94,8 @@ pub struct Command {
     pub grows: bool,
     /// Its reply depends on the time, on chance or on the server, not only on the data.
     pub varies: bool,
+    /// Its first argument is a key, and no other is.
+    pub has_one_key: bool,
     /// It only reads, yet Redis keeps it out of read-only scripts.
     pub(crate) has_side_effects: bool,
     pub(crate) scriptable: bool,
@@ -110,8 +112,9 @@ impl Command {
         Command {
             name: first_words(syntax, 1),
             syntax,
-            // The table fills this in from the list that the command stands in.
+            // The table fills these two in.
             family: Family::Generic,
+            has_one_key: false,
             arity,
             writes: false,
             grows: false,
@@ -157,6 +160,13 @@ impl Command {
 
     pub(crate) const fn for_subscribers(self) -> Self {
         Command { for_subscribers: true, ..self }
+    }
+
+    /// The entry as it stands in the table.
+    pub(crate) fn in_family(&self, family: Family) -> Self {
+        let rest = self.syntax[self.name.len()..].strip_prefix(" key");
+        let has_one_key = !self.is_subcommand && rest.is_some_and(|rest| !rest.contains("key"));
+        Command { family, has_one_key, ..*self }
     }
 
     pub(crate) fn first_word(&self) -> &'static str {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use foldhash::HashMap;
-use redlab_engine::{Bytes, Command, Database, Reply, commands};
+use redlab_engine::{Bytes, Command, Database, Reply};
 
 use crate::help;
 use crate::notation::{Record, quoted};
@@ -55,15 +55,17 @@ impl Lines {
 
 impl Origins {
     #[inline]
-    pub fn note(&mut self, record: &Record, reply: &Reply) {
+    pub fn note(&mut self, record: &Record, command: Option<&Command>, reply: &Reply) {
         let push = |lines: &mut Lines, key: &Bytes| lines.push(key, record.line);
-        match (commands::find(&record.argv), record.argv.get(1)) {
-            (Ok(command), _) if command.name.starts_with("FLUSH") => *self = Origins::default(),
+        match (command, record.argv.get(1)) {
+            (Some(command), _) if command.name.starts_with("FLUSH") => *self = Origins::default(),
             (_, Some(key)) if reply.is_error() => push(&mut self.failures, key),
-            (Ok(command), Some(key)) if has_written(command, reply) => match has_one_key(command) {
-                true => push(&mut self.changes, key),
-                false => help::keys(&record.argv).for_each(|key| push(&mut self.changes, key)),
-            },
+            (Some(command), Some(key)) if has_written(command, reply) => {
+                match command.has_one_key {
+                    true => push(&mut self.changes, key),
+                    false => help::keys(&record.argv).for_each(|key| push(&mut self.changes, key)),
+                }
+            }
             _ => {}
         }
     }
@@ -98,10 +100,4 @@ fn has_written(command: &Command, reply: &Reply) -> bool {
     let is_script = || matches!(command.name, "EVAL" | "EVALSHA");
     (command.writes || is_script())
         && !(matches!(reply, Reply::Nil | Reply::Integer(0)) && is_conditional())
-}
-
-/// Most commands do, and for them reading the whole syntax would cost more than running them.
-fn has_one_key(command: &Command) -> bool {
-    let rest = command.syntax[command.name.len()..].strip_prefix(" key");
-    rest.is_some_and(|rest| !rest.contains("key"))
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::sync::mpsc;
-use std::{mem, thread};
+use std::thread;
 
 use crate::notation::Batch;
 use crate::notation::prose::{self, Certainty, Example, Found, Spelling};
@@ -45,25 +45,14 @@ impl Examples {
 }
 
 pub(super) fn read(text: &[u8], mut visit: impl FnMut(&Examples)) {
-    let ((full, runs), (spent, spare)) = (mpsc::sync_channel(1), mpsc::channel::<Examples>());
+    let (full, runs) = mpsc::sync_channel(1);
     thread::scope(|scope| {
-        scope.spawn(move || {
-            find(text, |run| {
-                let mut empty = spare.try_recv().unwrap_or_default();
-                empty.records.clear();
-                empty.traits.clear();
-                _ = full.send(mem::replace(run, empty));
-            });
-        });
-        for run in runs {
-            visit(&run);
-            _ = spent.send(run);
-        }
+        scope.spawn(move || find(text, |run| _ = full.send(run)));
+        runs.into_iter().for_each(|run| visit(&run));
     });
 }
 
-/// `hand_over` has to leave the run empty.
-fn find(text: &[u8], mut hand_over: impl FnMut(&mut Examples)) {
+fn find(text: &[u8], mut hand_over: impl FnMut(Examples)) {
     let starts_line = |at: usize| at == 0 || text[at - 1] == b'\n';
     let are_apart = memchr::memmem::find_iter(text, FENCES_APART).any(starts_line);
     let (mut run, mut last_edge) = (Examples::default(), None);
@@ -75,8 +64,8 @@ fn find(text: &[u8], mut hand_over: impl FnMut(&mut Examples)) {
         run.records.push(record);
         run.traits.push(Traits { certainty, spelling, starts_afresh });
         if run.records.len() >= RUN_LEN || run.records.text_len() >= RUN_BYTES {
-            hand_over(&mut run);
+            hand_over(Examples { records: run.records.take(), traits: run.traits.split_off(0) });
         }
     });
-    hand_over(&mut run);
+    hand_over(run);
 }

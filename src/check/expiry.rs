@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use redlab_engine::{Bytes, Database, commands};
+use redlab_engine::{Bytes, Command, Database, commands};
 
 use super::Probe;
 use crate::lab::Lab;
@@ -24,10 +24,12 @@ pub(super) struct Mortals {
 
 impl Mortals {
     #[inline]
-    pub fn of(record: &Record, db: &Database) -> Self {
+    pub fn of(record: &Record, command: Option<&Command>, db: &Database) -> Self {
         let mut mortals = Mortals::default();
         if record.expected.is_some() && db.expiring() > 0 {
-            for word in record.argv.iter().skip(1) {
+            let most =
+                if command.is_some_and(|command| command.has_one_key) { 1 } else { usize::MAX };
+            for word in record.argv.iter().skip(1).take(most) {
                 if let Some(deadline) = db.deadline(word) {
                     mortals.keys.push(word.clone());
                     mortals.last_deadline = mortals.last_deadline.max(deadline);

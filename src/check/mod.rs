@@ -13,7 +13,7 @@ mod skip;
 mod variation;
 
 use foldhash::{HashMap, HashSet};
-use redlab_engine::{Bytes, Reply, WARMED_TOGETHER};
+use redlab_engine::{Bytes, Reply, WARMED_TOGETHER, commands};
 
 pub use fix::fix;
 pub use skip::{Skip, Skipped};
@@ -159,7 +159,8 @@ impl Checker {
     fn run(&mut self, example: &Example) -> Run {
         let record = &example.record;
         let db = self.db_of(record);
-        let mortals = Mortals::of(record, self.lab.state().db(db));
+        let command = commands::find(&record.argv).ok();
+        let mortals = Mortals::of(record, command, self.lab.state().db(db));
         let mut run = Run { db, mortals, ..Run::default() };
         let steered = variation::with_stated_id(record, &self.lab, db);
         self.lab.run(steered.as_ref().unwrap_or(record), &mut |event| {
@@ -167,10 +168,10 @@ impl Checker {
                 Event::Parked(_) => run.is_parked = true,
                 Event::Replied(call, Reply::Status(status)) if **status == *b"QUEUED" => {
                     self.queues.entry(call.client.nth).or_default().push(call.argv().to_vec());
-                    self.origins.note(record, &Reply::ok());
+                    self.origins.note(record, command, &Reply::ok());
                 }
                 Event::Replied(call, reply) => {
-                    self.origins.note(record, reply);
+                    self.origins.note(record, command, reply);
                     let is_open = || call.state.client(call.id).is_some_and(|c| c.in_transaction());
                     if !self.queues.is_empty() && !is_open() {
                         run.queued = self.queues.remove(&call.client.nth).unwrap_or_default();

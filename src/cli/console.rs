@@ -107,7 +107,7 @@ impl Console {
 }
 
 impl Canvas for Console {
-    #[inline]
+    #[inline(always)]
     fn put(&mut self, bytes: &[u8]) {
         match bytes.len() <= self.buffer.capacity() - self.buffer.len() {
             true => self.buffer.extend_from_slice(bytes),

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 use std::path::Path;
-use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
+use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::{mem, thread};
 
 use super::files::{self, LineReader};
@@ -12,10 +12,7 @@ use crate::notation::{Batch, Parsed, Parser, Record};
 use crate::text;
 use crate::text::Text;
 
-pub struct ReadAhead {
-    bufferfuls: Receiver<Result<Bufferful, Text>>,
-    spent: Sender<Batch>,
-}
+pub struct ReadAhead(Receiver<Result<Bufferful, Text>>);
 
 /// The records of one bufferful, in the order of the fields.
 pub struct Bufferful {
@@ -30,29 +27,24 @@ impl ReadAhead {
     /// The thread is never joined: after `exit` it may be waiting for input that does not come.
     pub fn open(path: &Path) -> Result<Self, Text> {
         let source = files::open(path).map_err(|error| files::unreadable(path, &error))?;
-        let ((full, bufferfuls), (spent, spare)) = (mpsc::sync_channel(1), mpsc::channel());
+        let (full, bufferfuls) = mpsc::sync_channel(1);
         let own_path = path.to_owned();
         let read = move || {
-            if let Err(cause) = read(source, &own_path, &full, &spare) {
+            if let Err(cause) = read(source, &own_path, &full) {
                 _ = full.send(Err(cause));
             }
         };
         thread::Builder::new().spawn(read).map_err(|error| files::unreadable(path, &error))?;
-        Ok(ReadAhead { bufferfuls, spent })
+        Ok(ReadAhead(bufferfuls))
     }
 
     /// The next bufferful, or `None` at the end. `before_waiting` is called if it is not there yet.
     pub fn next(&self, before_waiting: impl FnOnce()) -> Result<Option<Bufferful>, Text> {
         let wait = |_| {
             before_waiting();
-            self.bufferfuls.recv()
+            self.0.recv()
         };
-        self.bufferfuls.try_recv().or_else(wait).ok().transpose()
-    }
-
-    /// Hands a batch back, so that its memory is used again.
-    pub fn recycle(&self, batch: Batch) {
-        _ = self.spent.send(batch);
+        self.0.try_recv().or_else(wait).ok().transpose()
     }
 }
 
@@ -60,13 +52,12 @@ fn read(
     source: impl Read,
     path: &Path,
     full: &SyncSender<Result<Bufferful, Text>>,
-    spare: &Receiver<Batch>,
 ) -> Result<(), Text> {
     let (mut reader, mut parser) = (LineReader::new(source), Parser::default());
     let (mut number, mut version, mut has_more, mut has_begun) = (0, Ok(()), true, false);
+    let mut batch = Batch::default();
     while has_more && version.is_ok() {
-        let (mut completed, mut batch) = (None, spare.try_recv().unwrap_or_default());
-        batch.clear();
+        let mut completed = None;
         let keep = &mut |parsed: Parsed| match parsed {
             Parsed::Begun(_) => {}
             Parsed::Complete(record) if mem::take(&mut has_begun) => {
@@ -89,7 +80,7 @@ fn read(
             parser.finish(keep);
         }
         let begun = parser.incomplete().filter(|_| !mem::replace(&mut has_begun, true)).cloned();
-        has_more &= full.send(Ok(Bufferful { completed, batch, begun })).is_ok();
+        has_more &= full.send(Ok(Bufferful { completed, batch: batch.take(), begun })).is_ok();
     }
     let path = path.display();
     version.map_err(|cause| text!("cannot read {path}: {cause}", "无法读取 {path}：{cause}"; cause))

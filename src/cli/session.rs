@@ -22,8 +22,6 @@ const MAX_LOAD_DEPTH: usize = 16;
 /// How many mistakes in one file are looked into for a note.
 const MAX_NOTES: usize = 100;
 
-pub type Watcher<'c> = Box<dyn FnMut(&Event) + 'c>;
-
 pub struct Session<'c> {
     pub lab: Lab,
     pub console: &'c mut Console,
@@ -31,8 +29,6 @@ pub struct Session<'c> {
     pub status: Status,
     /// `exit` was read: the rest of the input is passed over.
     pub has_exited: bool,
-    /// Sees each event, after it is printed.
-    pub watcher: Option<Watcher<'c>>,
     /// While there is one, replies are printed only as far as they fit it.
     pub screenful: Option<Screenful>,
     /// The error that the latest command got, and its client's database.
@@ -51,7 +47,6 @@ impl<'c> Session<'c> {
             output,
             status: Status::Held,
             has_exited: false,
-            watcher: None,
             screenful: None,
             error: None,
             notes: 0,
@@ -124,9 +119,6 @@ impl<'c> Session<'c> {
                 Some(screenful) => screenful.show(&event, |part| output.write(self.console, part)),
                 None => output.write(self.console, &event),
             }
-            if let Some(watcher) = &mut self.watcher {
-                watcher(&event);
-            }
             if let Event::Replied(call, Reply::Error(error)) = &event {
                 let db = call.state.client(call.id).map_or(0, |client| client.db());
                 self.error = Some((error.clone(), db));
@@ -159,7 +151,6 @@ impl<'c> Session<'c> {
             completed.iter().for_each(|record| self.accept(Parsed::Complete(record)));
             self.run_batch(&batch);
             begun.iter().for_each(|record| self.accept(Parsed::Begun(record)));
-            input.recycle(batch);
         }
         Ok(())
     }

@@ -1,10 +1,11 @@
 //! Slips of typing and pasting. Redis often takes them as data, so they are named even on success.
 
+use memchr::memchr3;
 use redlab_engine::Bytes;
 
 use super::completion::excerpt;
 use super::grammar::Reading;
-use crate::notation::{Layout, Quoting, any_byte};
+use crate::notation::{Layout, Quoting};
 use crate::text;
 use crate::text::Text;
 
@@ -16,7 +17,8 @@ const FULL_WIDTH_OFFSET: u32 = 0xfee0;
 /// False for nearly every line: if that succeeds, there is nothing to say of it.
 #[inline]
 pub fn may_slip(source: &[u8]) -> bool {
-    any_byte(source, |byte| matches!(byte, b';' | b'<' | b'#' | 0xe2 | 0xe3 | 0xef))
+    memchr3(b';', b'<', b'#', source).is_some()
+        || (!source.is_ascii() && memchr3(0xe2, 0xe3, 0xef, source).is_some())
 }
 
 /// Names the slip in a command as it was typed, if it has one. Quoted text is taken as meant.

@@ -89,16 +89,19 @@ impl Batch {
         }
     }
 
-    /// Keeps its memory, unless a very long line has made that large.
-    pub fn clear(&mut self) {
+    /// Moves the records out in bulk. Writing them one by one to memory that the other thread has
+    /// just read would wait on that thread's processor each time.
+    pub fn take(&mut self) -> Batch {
         const LARGE: usize = 1 << 20;
-        if self.sources.capacity() > LARGE {
-            *self = Batch::default();
+        if self.sources.len() > LARGE {
+            return std::mem::take(self);
         }
-        self.entries.clear();
-        self.words.clear();
-        self.sources.clear();
-        self.expectations.clear();
+        Batch {
+            entries: self.entries.split_off(0),
+            words: self.words.split_off(0),
+            sources: self.sources.split_off(0),
+            expectations: self.expectations.split_off(0),
+        }
     }
 }
 

@@ -23,7 +23,7 @@ pub use layout::{Layout, MAX_WORDS, Tail, is_unfinished_script};
 pub use parser::{MAX_LINE, Parsed, Parser, lines, parse, parse_lines};
 pub use print::{Canvas, Printed, reply_excerpt, reply_text};
 pub use prompt::Prompt;
-pub use quote::{any_byte, command_text, quoted};
+pub use quote::{command_text, quoted};
 pub use record::{Action, Record, Sent};
 pub use redis_cli::Format;
 pub use words::{Quoting, Word, words};

@@ -18,7 +18,7 @@ pub trait Canvas {
     /// Sets the look of what follows, where there is colour.
     fn style(&mut self, _style: Style) {}
 
-    #[inline]
+    #[inline(always)]
     fn put_styled(&mut self, style: Style, bytes: &[u8]) {
         self.style(style);
         self.put(bytes);

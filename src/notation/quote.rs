@@ -54,7 +54,7 @@ fn is_plain_ascii(text: &[u8]) -> bool {
 
 /// Made for short texts that seldom have one: sixteen bytes are a few vector instructions.
 #[inline]
-pub fn any_byte(text: &[u8], is_it: impl Fn(u8) -> bool) -> bool {
+fn any_byte(text: &[u8], is_it: impl Fn(u8) -> bool) -> bool {
     let any =
         |bytes: &[u8; 16]| bytes.iter().fold(0, |any, &byte| any | u8::from(is_it(byte))) != 0;
     match (text.last_chunk::<16>(), text.first_chunk::<8>().zip(text.last_chunk::<8>())) {
@@ -87,9 +87,12 @@ pub(super) enum Escaping {
 
 #[inline]
 pub(super) fn put_escaped(canvas: &mut impl Canvas, mut bytes: &[u8], escaping: Escaping) {
+    let is_special = |byte: u8| !(b' '..=b'~').contains(&byte) | (byte == b'"') | (byte == b'\\');
+    if !any_byte(bytes, is_special) {
+        return canvas.put(bytes);
+    }
     loop {
-        let is_plain = |byte: &&u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\');
-        let (plain, rest) = bytes.split_at(bytes.iter().take_while(is_plain).count());
+        let (plain, rest) = bytes.split_at(bytes.iter().take_while(|&&b| !is_special(b)).count());
         canvas.put(plain);
         if rest.is_empty() {
             return;

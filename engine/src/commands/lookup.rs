@@ -70,7 +70,7 @@ impl Table {
     pub fn new(families: &[(Family, &[Command])]) -> Self {
         let commands: Vec<Command> = families
             .iter()
-            .flat_map(|&(family, list)| list.iter().map(move |entry| Command { family, ..*entry }))
+            .flat_map(|&(family, list)| list.iter().map(move |entry| entry.in_family(family)))
             .collect();
         let mut root = Entry::default();
         for name in REDIS_NAMES.split_ascii_whitespace() {

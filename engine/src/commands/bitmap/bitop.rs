@@ -8,12 +8,11 @@ use crate::error::{Error, Result};
 use crate::value::Value;
 
 /// The strings are combined a block at a time, so that the work stays in the cache.
-const BLOCK: usize = 1024;
-type Block = [u8; BLOCK];
+const BLOCK: usize = 2048;
 
 pub(super) fn bitop(cx: &mut Context, args: &mut Args) -> Outcome {
     let (name, destination, keys) = (args.bytes()?.keyword(), args.bytes()?, args.rest());
-    let combine: fn(&[&[u8]], usize) -> Block = match &*name {
+    let combine: fn(&mut [u8], &[&[u8]]) = match &*name {
         "NOT" if keys.len() != 1 => {
             return Err(Error::new("ERR BITOP NOT must be called with a single source key."));
         }
@@ -24,13 +23,13 @@ pub(super) fn bitop(cx: &mut Context, args: &mut Args) -> Outcome {
             )
             .into());
         }
-        "AND" => |all, at| fold(all, at, u8::MAX, |a, b| a & b),
-        "OR" => any,
-        "XOR" => |all, at| fold(all, at, 0, |a, b| a ^ b),
-        "NOT" => |all, at| fold(all, at, 0, |_, b| !b),
-        "DIFF" => |all, at| mix(any(&all[1..], at), all[0], at, |others, first| first & !others),
-        "DIFF1" => |all, at| mix(any(&all[1..], at), all[0], at, |others, first| others & !first),
-        "ANDOR" => |all, at| mix(any(&all[1..], at), all[0], at, |others, first| others & first),
+        "AND" => |block, all| fold(block, all, |a, b| a & b),
+        "OR" => |block, all| fold(block, all, |a, b| a | b),
+        "XOR" => |block, all| fold(block, all, |a, b| a ^ b),
+        "NOT" => |block, all| mix(block, all[0], |_, only| !only),
+        "DIFF" => |block, all| against_first(block, all, |others, first| first & !others),
+        "DIFF1" => |block, all| against_first(block, all, |others, first| others & !first),
+        "ANDOR" => |block, all| against_first(block, all, |others, first| others & first),
         "ONE" => exactly_one,
         _ => return Err(Error::SYNTAX),
     };
@@ -43,42 +42,58 @@ pub(super) fn bitop(cx: &mut Context, args: &mut Args) -> Outcome {
     if len == 0 {
         return Ok(len.into());
     }
-    let mut result = if let Some(Value::String(old)) = old { old.into_room() } else { Vec::new() };
-    result.shrink_to(len);
-    result.reserve_exact(len);
+    let room = if let Some(Value::String(old)) = old { old.into_room() } else { None };
+    let mut result = room.filter(|room| room.len() >= len).unwrap_or_else(|| vec![0; len]);
+    result.truncate(len);
+    result.shrink_to_fit();
 
     let read = |key| Ok(cx.db.get::<Bytes>(key)?.map_or(&[][..], |value| value));
-    let sources = keys.iter().map(read).collect::<Result<Vec<_>>>()?;
-    for at in (0..len).step_by(BLOCK) {
-        result.extend_from_slice(&combine(&sources, at)[..BLOCK.min(len - at)]);
+    let mut sources = keys.iter().map(read).collect::<Result<Vec<_>>>()?;
+    for block in result.chunks_mut(BLOCK) {
+        combine(block, &sources);
+        sources.iter_mut().for_each(|source| *source = source.get(BLOCK..).unwrap_or_default());
     }
     cx.db.set(destination, Value::String(Bytes::buffer(result)), None);
     Ok(len.into())
 }
 
-fn any(sources: &[&[u8]], at: usize) -> Block {
-    fold(sources, at, 0, |a, b| a | b)
+fn against_first(block: &mut [u8], sources: &[&[u8]], operator: impl Fn(u8, u8) -> u8) {
+    fold(block, &sources[1..], |a, b| a | b);
+    mix(block, sources[0], operator);
 }
 
-fn exactly_one(sources: &[&[u8]], at: usize) -> Block {
-    let (mut seen, mut repeated) = ([0; BLOCK], [0; BLOCK]);
+fn exactly_one(block: &mut [u8], sources: &[&[u8]]) {
+    let mut repeated = [0; BLOCK];
+    block.fill(0);
     for source in sources {
-        repeated = mix(repeated, &mix(seen, source, at, |a, b| a & b), 0, |a, b| a | b);
-        seen = mix(seen, source, at, |a, b| a | b);
+        for ((seen, repeated), byte) in block.iter_mut().zip(&mut repeated).zip(*source) {
+            *repeated |= *seen & byte;
+            *seen |= byte;
+        }
     }
-    mix(seen, &repeated, 0, |seen, repeated| seen & !repeated)
+    mix(block, &repeated, |seen, repeated| seen & !repeated);
 }
 
-fn fold(sources: &[&[u8]], at: usize, start: u8, operator: impl Fn(u8, u8) -> u8) -> Block {
-    sources.iter().fold([start; BLOCK], |block, source| mix(block, source, at, &operator))
+fn fold(block: &mut [u8], sources: &[&[u8]], operator: impl Fn(u8, u8) -> u8) {
+    let rest = match sources {
+        // Two strings come from memory sooner side by side than in turn.
+        [first, second, rest @ ..] if first.len().min(second.len()) >= block.len() => {
+            let pairs = first.iter().zip(*second);
+            block.iter_mut().zip(pairs).for_each(|(byte, (&a, &b))| *byte = operator(a, b));
+            rest
+        }
+        _ => {
+            mix(block, sources[0], |_, first| first);
+            &sources[1..]
+        }
+    };
+    rest.iter().for_each(|source| mix(block, source, &operator));
 }
 
-/// Combines a block with the bytes of `source` from `at` on.
+/// Combines a block with the start of `source`.
 #[inline]
-fn mix(mut block: Block, source: &[u8], at: usize, operator: impl Fn(u8, u8) -> u8) -> Block {
-    let source = source.get(at..).unwrap_or_default();
-    let (covered, padded) = block.split_at_mut(source.len().min(BLOCK));
+fn mix(block: &mut [u8], source: &[u8], operator: impl Fn(u8, u8) -> u8) {
+    let (covered, padded) = block.split_at_mut(source.len().min(block.len()));
     covered.iter_mut().zip(source).for_each(|(a, &b)| *a = operator(*a, b));
     padded.iter_mut().for_each(|a| *a = operator(*a, 0));
-    block
 }

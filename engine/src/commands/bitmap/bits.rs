@@ -1,5 +1,6 @@
 //! Reading, writing, counting and finding bits in a slice of bytes.
 
+use std::hint::black_box;
 use std::ops::Range;
 
 /// Past the end, every bit is 0.
@@ -10,6 +11,13 @@ pub(super) fn get(bytes: &[u8], offset: usize) -> bool {
 pub(super) fn set(bytes: &mut [u8], offset: usize, bit: bool) {
     let (byte, mask) = (&mut bytes[offset / 8], 0x80 >> (offset % 8));
     *byte = if bit { *byte | mask } else { *byte & !mask };
+}
+
+/// Changes nothing. A fresh page of zeros that is read and then written costs the system two
+/// faults, where one that is written first costs one.
+pub(super) fn claim_page(byte: &mut u8) {
+    *byte |= black_box(0);
+    black_box(byte);
 }
 
 pub(super) fn count(bytes: &[u8], range: Range<usize>) -> usize {

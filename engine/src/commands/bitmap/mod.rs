@@ -123,7 +123,9 @@ fn edit_bits(
     let growth = len.saturating_sub(length(cx, key)?);
     cx.db.reserve(growth)?;
     cx.db.upsert(key, |value: &mut Bytes| {
-        let (changed, reply) = edit(value.edit(len));
+        let bytes = value.edit(len);
+        bytes[..len].last_mut().map(bits::claim_page);
+        let (changed, reply) = edit(bytes);
         Ok(Edit::changed_if(changed || growth > 0, reply))
     })
 }
