@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-from scripts import ROOT as ROOT
+from scripts import ROOT
 
 VERSION = "8.8.0"
 HOST = "127.0.0.1"

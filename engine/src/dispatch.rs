@@ -35,15 +35,18 @@ pub(crate) fn dispatch(cx: &mut Context, argv: &[Bytes]) -> Reply {
     if weight > room && !command.writes && !command.immediate {
         reply = Error::REPLY_TOO_LARGE.into();
     } else if cx.caller == Caller::Transaction {
-        cx.reply_room = room.saturating_sub(weight).max(SMALL_REPLY);
+        cx.reply_room = room_after(room, weight);
         // What a write answers beyond the room is held until EXEC ends, so it counts as data.
         cx.db.quota = cx.db.quota.saturating_sub(weight.saturating_sub(room));
     }
     reply
 }
 
-/// A reply of this weight is allowed however much a transaction has answered already.
-const SMALL_REPLY: usize = 1024;
+/// What is left for further replies that share a limit. A small one is always allowed.
+pub(crate) fn room_after(room: usize, weight: usize) -> usize {
+    const SMALL_REPLY: usize = 1024;
+    room.saturating_sub(weight).max(SMALL_REPLY)
+}
 
 /// The checks that come before a command is queued or run, in Redis's order.
 fn admit(cx: &Context, argv: &[Bytes]) -> Result<&'static Command> {

@@ -6,7 +6,7 @@ use crate::bytes::Bytes;
 use crate::client::{ClientId, Rerun, Wait};
 use crate::context::{Aftermath, Caller, Context, Outbox, Parking};
 use crate::db::{Change, Db};
-use crate::dispatch::dispatch;
+use crate::dispatch::{dispatch, room_after};
 use crate::error::Error;
 use crate::host::Host;
 use crate::limits::Limits;
@@ -102,7 +102,7 @@ impl Engine {
         if self.state.wait(client).is_some() {
             return Some(Error::new("ERR this client is still waiting for a reply").into());
         }
-        let reply = self.run(client, db, argv);
+        let reply = self.run(client, db, argv, self.limits.reply);
         if self.after.parking.is_some() {
             self.park(client, db, argv);
             return None;
@@ -171,7 +171,7 @@ impl Engine {
     }
 
     #[inline(always)]
-    fn run(&mut self, id: ClientId, db: usize, argv: &[Bytes]) -> Reply {
+    fn run(&mut self, id: ClientId, db: usize, argv: &[Bytes], reply_room: usize) -> Reply {
         let State { now, keyspace, clients, dice, scripts } = &mut self.state;
         let earlier = self.outbox.deliveries.len();
         let mut cx = Context {
@@ -192,7 +192,7 @@ impl Engine {
             host: self.host.as_mut(),
             caller: Caller::Client,
             after: &mut self.after,
-            reply_room: self.limits.reply,
+            reply_room,
             outbox: &mut self.outbox,
             message_room: self.limits.reply,
             dispatch,
@@ -206,13 +206,18 @@ impl Engine {
     }
 
     /// Serves each ready key's clients in order of arrival. Serving one may make more keys ready.
+    /// Their replies share one limit, since each reader of a stream gets a copy of its own.
     fn serve_parked_clients(&mut self) {
+        let mut room = self.limits.reply;
         while !self.after.ready.is_empty() {
             let (db, key) = self.after.ready.remove(0);
             let mut at = 0;
             while let Some(wait) = self.state.clients.waits.get(at) {
                 let kind = || self.state.db(db).value(&key).map(Value::kind);
-                if !(wait.is_for(db, &key) && wait.is_roused_by(kind()) && self.retry(at)) {
+                if !(wait.is_for(db, &key)
+                    && wait.is_roused_by(kind())
+                    && self.retry(at, &mut room))
+                {
                     at += 1;
                 }
             }
@@ -220,15 +225,18 @@ impl Engine {
     }
 
     /// Runs a parked command again. If it still has nothing, it keeps its place and its deadline.
-    fn retry(&mut self, at: usize) -> bool {
+    fn retry(&mut self, at: usize, room: &mut usize) -> bool {
         let wait = self.state.clients.waits.remove(at);
-        let reply = self.run(wait.client, wait.db, &wait.argv);
+        let reply = self.run(wait.client, wait.db, &wait.argv, *room);
         let parking = self.after.parking.take();
         match &parking {
             Some(parking) => {
                 self.state.clients.waits.insert(at, Wait { rerun: parking.rerun, ..wait })
             }
-            None => self.outbox.deliveries.push((wait.client, reply)),
+            None => {
+                *room = room_after(*room, reply.weight());
+                self.outbox.deliveries.push((wait.client, reply));
+            }
         }
         parking.is_none()
     }

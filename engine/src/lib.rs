@@ -3,6 +3,8 @@
 //! It is a deterministic state machine. It does no I/O and reads no clock: time and the random
 //! seed come in as arguments, and the whole [`State`] can be cloned, compared and hashed.
 //!
+//! A script may nest a thousand deep, so run the engine on a thread with a [`STACK`] of room.
+//!
 //! ```
 //! use redlab_engine::{Bytes, Engine, Reply};
 //!
@@ -46,7 +48,7 @@ pub use database::Database;
 pub use engine::Engine;
 pub use error::Error;
 pub use host::Host;
-pub use limits::Limits;
+pub use limits::{Limits, STACK};
 pub use lua::Stop;
 pub use reply::{Mark, Reply, Shape};
 pub use state::State;

@@ -1,5 +1,7 @@
 //! How much a client may ask of the engine. All are counted, never timed, so runs repeat exactly.
 
+/// Enough for the deepest script, even unoptimised. A main thread has only 1 MiB on Windows.
+pub const STACK: usize = 16 << 20;
 /// The longest string that Redis allows.
 pub(crate) const MAX_STRING: usize = 512 << 20;
 

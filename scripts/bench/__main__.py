@@ -7,9 +7,9 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from scripts import ROOT
 from scripts.bench import grading, piped, races, served, typed
 from scripts.bench.stage import Row, Stage
-from scripts.real_redis import ROOT
 
 PARTS: dict[str, Callable[[Stage], Iterator[Row]]] = {
     "interfaces": piped.interfaces,

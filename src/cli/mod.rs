@@ -29,6 +29,7 @@ use std::process::ExitCode;
 use std::{panic, thread};
 
 use clap::{CommandFactory, Parser};
+use redlab_engine::STACK;
 
 use crate::notation::Canvas;
 use crate::text;
@@ -116,9 +117,6 @@ impl Status {
         Status::Unusable
     }
 }
-
-/// Enough for the deepest script. A main thread has only 1 MiB on Windows.
-const STACK: usize = 16 << 20;
 
 pub fn main() -> ExitCode {
     let work = thread::Builder::new().stack_size(STACK).spawn(obey).expect("a thread can start");

@@ -232,3 +232,17 @@ fn a_pattern_that_takes_too_long_is_given_up() {
     assert_eq!(session.engine.deliveries().count(), 0);
     assert_eq!(items(session.run(&format!("KEYS {name}*"))), [name.as_str().into()]);
 }
+
+#[test]
+fn the_readers_that_one_command_wakes_share_one_reply() {
+    let mut session = small();
+    for _ in 0..3 {
+        let reader = session.engine.connect();
+        let wait = ["XREAD", "BLOCK", "0", "STREAMS", "log", "$"].map(Bytes::from);
+        assert_eq!(session.engine.execute(reader, &wait), None);
+    }
+    session.run(&format!("XADD log 1 a {}", "x".repeat(30_000)));
+    let woken: Vec<_> = session.engine.deliveries().map(|(_, reply)| reply).collect();
+    let read = session.run("XREAD STREAMS log 0");
+    assert_eq!(woken, [read.clone(), read, Error::REPLY_TOO_LARGE.into()]);
+}

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use redlab_engine::{Limits, Reply, Stop};
+use redlab_engine::{Limits, Reply, STACK, Stop};
 
 use crate::support::{Session, text};
 
@@ -87,6 +87,11 @@ fn fail(script: &str) -> (String, Option<Stop>) {
 
 #[test]
 fn every_runaway_is_stopped_and_the_next_script_works() {
+    let thread = std::thread::Builder::new().stack_size(STACK);
+    thread.spawn(try_every_runaway).unwrap().join().unwrap();
+}
+
+fn try_every_runaway() {
     for &(reason, script) in RUNAWAYS {
         let (error, stop) = fail(script);
         assert_eq!(stop, Some(reason), "{script}");
