@@ -3,11 +3,9 @@
 //! The answer may start at any line, and is always judged on fresh data. So an earlier wrong command
 //! never counts against a right answer that follows it. Only the state of the connections carries over.
 
-use redlab_engine::{Command, Family, commands};
-
 use super::page::spelling;
 use crate::lab::Lab;
-use crate::lesson::{Answer, Exercise, Grade, Judge, Kind, Sample, exercise_limits};
+use crate::lesson::{Answer, Exercise, Grade, Judge, Sample, exercise_limits};
 use crate::notation::{Action, Record, parse};
 
 /// How many of the latest lines are tried as the answer's first. A race costs a search for each.
@@ -60,7 +58,7 @@ impl<'a> Attempt<'a> {
     }
 
     pub fn is_race(&self) -> bool {
-        matches!(self.exercise.kind, Kind::Race(_))
+        self.exercise.is_race()
     }
 
     pub fn add(&mut self, record: &Record, is_queued: bool) {
@@ -107,7 +105,7 @@ impl<'a> Attempt<'a> {
         let passes = |lines: &[Record]| !lines.is_empty() && self.grade(lines).passed();
         if passes(&self.typed) {
             let is_needed =
-                |at: &usize| may_write(&self.typed[*at]) || !passes(&self.typed[at + 1..]);
+                |at: &usize| self.typed[*at].may_write() || !passes(&self.typed[at + 1..]);
             let start = (0..len).find(is_needed)?;
             return Some((start, self.typed[start..].into()));
         }
@@ -122,7 +120,7 @@ impl<'a> Attempt<'a> {
 
     /// Whether lines before this one may have changed the data.
     pub fn is_spoilt_before(&self, start: usize) -> bool {
-        self.typed[..start].iter().any(may_write)
+        self.typed[..start].iter().any(Record::may_write)
     }
 
     /// The try in hand: where it starts, and its grade. What was typed since the last comment is
@@ -181,14 +179,15 @@ impl<'a> Attempt<'a> {
 
     /// A write is meant as an answer, and so is the read that is due.
     fn is_effort(&self, record: &Record) -> bool {
-        may_write(record) || self.due_read().is_some_and(|due| name(record) == Some(due))
+        record.may_write() || self.due_read().is_some_and(|due| name(record) == Some(due))
     }
 
     /// The read that ends the solution, once any writing has begun.
     fn due_read(&self) -> Option<&'static str> {
         let solution = self.solution();
-        let is_due = self.typed.iter().any(may_write) || !solution.iter().any(may_write);
-        solution.last().filter(|last| is_due && !may_write(last)).and_then(name)
+        let is_due =
+            self.typed.iter().any(Record::may_write) || !solution.iter().any(Record::may_write);
+        solution.last().filter(|last| is_due && !last.may_write()).and_then(name)
     }
 
     fn solution(&self) -> Vec<Record> {
@@ -197,7 +196,7 @@ impl<'a> Attempt<'a> {
     }
 
     pub fn wants_a_program(&self) -> bool {
-        self.exercise.solutions.first().is_some_and(|sample| is_program(&sample.source))
+        self.exercise.solutions.first().is_some_and(|sample| Answer::is_program(&sample.source))
     }
 
     /// The lines, for a file. With `=> ...`, no reader can take one for a sentence.
@@ -211,21 +210,13 @@ impl<'a> Attempt<'a> {
     }
 }
 
-pub(super) fn is_program(source: &str) -> bool {
-    Answer::new([]).or_program(source, 1).is_program()
-}
-
 /// Whether one passes a check that the other fails.
 fn beats(one: &Grade, other: &Grade) -> bool {
     one.checks.iter().zip(&other.checks).any(|(one, other)| one.passed() && !other.passed())
 }
 
-fn command(record: &Record) -> Option<&'static Command> {
-    commands::find(&record.argv).ok().filter(|_| matches!(record.action, Action::Command { .. }))
-}
-
 pub(super) fn name(record: &Record) -> Option<&'static str> {
-    command(record).map(|command| command.name)
+    record.known_command().map(|command| command.name)
 }
 
 /// How many such commands the lines run.
@@ -239,10 +230,4 @@ fn count(records: &[Record], is_meant: impl Fn(&Record) -> bool) -> usize {
 
 fn sets_connection(record: &Record) -> bool {
     name(record).is_some_and(|name| name == "SELECT" || name.ends_with("SUBSCRIBE"))
-}
-
-fn may_write(record: &Record) -> bool {
-    command(record).is_some_and(|command| {
-        command.writes || matches!(command.family, Family::Scripting | Family::Transactions)
-    })
 }

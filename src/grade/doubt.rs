@@ -6,8 +6,9 @@ use redlab_engine::commands::is_redis_command;
 
 use super::paper::{Paper, Part};
 use super::stray::{is_capitalised, misread};
-use crate::lesson::Exercise;
+use crate::lesson::{Answer, Exercise};
 use crate::notation::Record;
+use crate::sandbox::ScriptError;
 use crate::text::Text;
 use crate::{race, text};
 
@@ -34,7 +35,8 @@ impl Suspect<'_> {
             Self::labelled_line,
             Self::picture_or_program,
             Self::empty_part,
-            Self::words_in_program,
+            Self::unreadable_program,
+            Self::several_programs,
         ];
         signs.iter().find_map(|sign| sign(self))
     }
@@ -149,23 +151,25 @@ impl Suspect<'_> {
         ))
     }
 
-    /// A remark, or the program's output, that is not marked as a comment.
-    fn words_in_program(&self) -> Option<Text> {
+    /// The cause may be a remark beside the program, or what an editor did to it.
+    fn unreadable_program(&self) -> Option<Text> {
         let Suspect { paper, part, exercise, .. } = self;
-        if !exercise.is_race() || !paper.answer_or_program(*part).is_program() {
-            return None;
-        }
-        let program = paper.program(*part);
-        let line = race::Answer::program(&program, 1).err()?.line;
-        // Rhai may only notice on the next line.
-        let lines = (1..=line).zip(program.lines()).filter(|(_, text)| !text.trim().is_empty());
-        let is_words =
-            |text: &str| !text.contains([';', '{', '}', '=']) && !text.contains("redis(");
-        let lines: Vec<_> = lines.collect();
-        let (line, _) = lines.iter().rev().take(2).find(|(_, text)| is_words(text))?;
+        let program = exercise.is_race().then(|| paper.program(*part));
+        let program = program.filter(|text| Answer::is_program(text))?;
+        let ScriptError { line, message } = race::Answer::program(&program, 1).err()?;
         Some(text!(
-            "line {line} is not Rhai: if it is no part of the program, put // before it and grade it again",
-            "第 {line} 行不是 Rhai 代码：如果它不属于程序，请在行首加上 // 后重新评分"
+            "line {line} is not Rhai, so the program was not run ({message})",
+            "第 {line} 行不是有效的 Rhai 代码，因此程序没有运行（{message}）";
+            message
+        ))
+    }
+
+    fn several_programs(&self) -> Option<Text> {
+        let pieces = self.exercise.is_race().then(|| self.paper.program_pieces(self.part))?;
+        let (line, _) = pieces.get(1)?[0];
+        Some(text!(
+            "the fences were run as one program, but line {line} may start another",
+            "各个代码块是当作一个程序运行的，但第 {line} 行可能是另一个程序的开头"
         ))
     }
 }

@@ -125,9 +125,7 @@ impl<'a> Marker<'a> {
         for Upload { name, content } in unpack(uploads) {
             let paper = content.and_then(|text| Paper::read(name.clone(), text, &self.ids));
             let paper = paper.and_then(|paper| match paper.blankness() {
-                Some(cause) if !(has_race && paper.answer_or_program(Part::Whole).is_program()) => {
-                    Err(cause)
-                }
+                Some(cause) if !(has_race && paper.has_program(Part::Whole)) => Err(cause),
                 _ => Ok(paper),
             });
             match paper {
@@ -180,7 +178,7 @@ impl<'a> Marker<'a> {
     fn attempts(&self, exercise: &Exercise, &(paper, part): &View) -> bool {
         let keys = self.judge.keys(exercise);
         paper.records_of(part).any(|record| doubt::concerns(record, keys))
-            || exercise.is_race() && paper.answer_or_program(part).is_program()
+            || exercise.is_race() && paper.has_program(part)
     }
 
     /// Why a person should look before the grade counts.
@@ -227,7 +225,7 @@ impl<'a> Marker<'a> {
         doubt.or_else(|| views.iter().find_map(|view| self.better_in_part(exercise, grade, view)))
     }
 
-    /// What a log holds besides the answer may be practice, or may be the mistake.
+    /// What a file holds besides the answer may be practice, or may be the mistake.
     fn better_in_part(&self, exercise: &Exercise, grade: &Grade, view: &View) -> Option<Text> {
         let (mut shorter, id) =
             (retries::shorter(view, exercise, self.judge.keys(exercise)), &exercise.id);

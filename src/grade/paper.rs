@@ -7,7 +7,7 @@ use super::names::{exercise_of, is_number};
 use super::stray::{Stray, is_capitalised, misread};
 use crate::lab::DEFAULT_CLIENT;
 use crate::lesson::Answer;
-use crate::notation::prose::{self, Certainty, Example, Found, Spelling, is_comment};
+use crate::notation::prose::{self, Certainty, Example, Found, Numbered, Spelling, is_comment};
 use crate::notation::{Action, Record, lines};
 use crate::text;
 use crate::text::Text;
@@ -32,6 +32,8 @@ pub(super) struct Paper {
     strays: OnceCell<Vec<Stray>>,
     /// The lines that were typed at a prompt, or recorded.
     logged: Vec<usize>,
+    /// The lines that open the fences with commands.
+    fences: Vec<usize>,
     /// A prompt, a fence or a reply shows that some line is meant as a command.
     pub is_certain: bool,
     /// Where each part starts, and its exercise if the lesson has it.
@@ -72,7 +74,7 @@ impl Paper {
         Ok(Paper { text, ..paper })
     }
 
-    fn add(&mut self, Example { record, certainty, spelling, is_prompted, .. }: &Example) {
+    fn add(&mut self, Example { record, certainty, spelling, is_prompted, edge, .. }: &Example) {
         match certainty {
             Certainty::Placeholder => return self.placeholders.push(record.line),
             Certainty::NeedsShell => return self.shell_calls.push(record.line),
@@ -88,6 +90,7 @@ impl Paper {
         if *is_prompted || is_in_own_shell || connection(record).is_some() {
             self.logged.push(record.line);
         }
+        self.fences.extend((self.fences.last() != Some(edge)).then_some(*edge));
         self.replies.extend(pasted.map(|reply| reply.lines.clone()));
         self.records.push(Record { expected: None, ..record.clone() });
     }
@@ -124,6 +127,10 @@ impl Paper {
     /// Whether it shows what was run, and not an answer that was written down.
     pub fn is_log(&self, part: Part) -> bool {
         self.logged.iter().any(|line| self.shows(part, *line))
+    }
+
+    pub fn are_in_one_fence(&self, first: usize, last: usize) -> bool {
+        !self.fences.iter().any(|edge| (first..last).contains(edge))
     }
 
     pub fn shows(&self, part: Part, line: usize) -> bool {
@@ -201,22 +208,32 @@ impl Paper {
         if part == Part::Whole { self.whole.get_or_init(new).clone() } else { new() }
     }
 
-    pub fn answer_or_program(&self, part: Part) -> Answer {
-        self.answer(part).or_program(&self.program(part), 1)
+    pub fn has_program(&self, part: Part) -> bool {
+        Answer::is_program(&self.program(part))
     }
 
-    /// The part as a Rhai program: its fenced lines if it has fences, less the comments and
-    /// markers of a command file. The others are left blank, so that line numbers hold.
+    /// The part as a Rhai program. Other lines are left blank, so that line numbers hold.
     pub fn program(&self, part: Part) -> String {
-        let is_edge = |line: &[u8]| line.trim_ascii_start().starts_with(b"```");
-        let is_remark = |line: &[u8]| is_comment(line) && !line.trim_ascii().starts_with(b"#{");
-        let mut is_code = !lines(&self.text).any(|(_, line)| is_edge(line));
-        let kept = lines(&self.text).map(|(number, line)| {
-            is_code ^= is_edge(line);
-            let counts = is_code && !is_edge(line) && !is_remark(line) && self.shows(part, number);
-            if counts { line } else { &[] }
-        });
-        String::from_utf8_lossy(&kept.collect::<Vec<_>>().join(&b'\n')).into_owned()
+        let mut program = Vec::new();
+        for (number, line) in self.program_pieces(part).concat() {
+            program.resize(number - 1, &b""[..]);
+            program.push(line);
+        }
+        String::from_utf8_lossy(&program.join(&b'\n')).into_owned()
+    }
+
+    /// The fences that hold calls, or else the unfenced lines, less a command file's comments.
+    pub fn program_pieces(&self, part: Part) -> Vec<Numbered<'_>> {
+        let (mut fences, mut outside) = prose::fences(&self.text);
+        let is_code = |&(number, line): &(usize, &[u8])| {
+            self.shows(part, number) && (!is_comment(line) || line.trim_ascii().starts_with(b"#{"))
+        };
+        let is_call = |(_, line): &(usize, &[u8])| {
+            Answer::is_program(&String::from_utf8_lossy(line)) || line.trim_ascii().ends_with(b");")
+        };
+        fences.iter_mut().chain([&mut outside]).for_each(|lines| lines.retain(is_code));
+        fences.retain(|lines| lines.iter().any(is_call));
+        if fences.is_empty() { vec![outside] } else { fences }
     }
 }
 

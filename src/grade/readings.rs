@@ -18,7 +18,7 @@ pub(super) fn readings<'p>(
     takes: fn(&Stray) -> bool,
 ) -> impl Iterator<Item = (Answer, Option<&'p Paper>)> {
     let as_written = views.iter().map(|&(paper, part)| match exercise.is_race() {
-        true => (paper.answer_or_program(part), Some(paper)),
+        true => (paper.answer(part).or_program(&paper.program(part), 1), Some(paper)),
         false => (paper.answer(part), Some(paper)),
     });
     let groups = views.chunks(1).chain((views.len() > 1).then_some(views));

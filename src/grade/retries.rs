@@ -1,14 +1,15 @@
 //! Work that was done more than once. A pasted terminal or a recording is a log: beside the answer
-//! it may hold earlier tries, repeats and test data, with no flush between them.
+//! it may hold earlier tries, repeats and test data, with no flush between them. So may a report
+//! with several fences for one task.
 
 use std::collections::HashSet;
 
-use redlab_engine::{Bytes, Command, Family, commands};
+use redlab_engine::{Bytes, Command, Family};
 
 use super::doubt::concerns;
 use super::paper::{View, connection};
 use crate::lesson::{Answer, Exercise};
-use crate::notation::{Action, Record};
+use crate::notation::Record;
 
 /// The records of all the shorter answers that are tried, for one exercise and file.
 const MAX_WORK: usize = 20_000;
@@ -29,7 +30,7 @@ pub(super) fn first_run<'p>(records: &[&'p Record]) -> Option<Vec<&'p Record>> {
 /// The places of the commands, less those with which a library opens a connection.
 fn work(records: &[&Record]) -> impl Iterator<Item = usize> {
     let is_work = |command: &Command| command.family != Family::Connection;
-    (0..records.len()).filter(move |at| command(records[*at]).is_some_and(is_work))
+    (0..records.len()).filter(move |at| records[*at].known_command().is_some_and(is_work))
 }
 
 /// How many commands one round has, if the work is nothing but several rounds of the same. A lone
@@ -42,19 +43,21 @@ fn round(records: &[&Record]) -> Option<usize> {
         .filter(|length| *length > 1)
 }
 
-/// A log with only some of its writes to these keys, and the line of the first that is left out.
+/// The answer with only some of its writes to these keys, and the line of the first that is left out.
 pub(super) fn shorter(
     &(paper, part): &View,
     exercise: &Exercise,
     keys: &[Bytes],
 ) -> impl Iterator<Item = (usize, Answer)> {
     let records: Vec<_> = paper.records_of(part).collect();
-    let is_log = paper.is_log(part) || round(&records).is_some();
-    let is_write = |record: &Record| {
-        let writes = |command: &Command| command.writes || command.family == Family::Scripting;
-        command(record).is_some_and(writes) && !record.is("SCRIPT") && concerns(record, keys)
-    };
-    let writes: Vec<_> = (0..records.len()).filter(|at| is_log && is_write(records[*at])).collect();
+    let is_write = |at: &usize| records[*at].may_write() && concerns(records[*at], keys);
+    let mut writes: Vec<_> = (0..records.len()).filter(is_write).collect();
+    let is_scattered = matches!(writes[..], [first, .., last]
+        if !paper.are_in_one_fence(records[first].line, records[last].line));
+    // In an answer that was written down in one piece, every command is meant.
+    if !(is_scattered || paper.is_log(part) || round(&records).is_some()) {
+        writes.clear();
+    }
     let mut seen = HashSet::new();
     let once: Vec<_> =
         writes.iter().copied().filter(|at| seen.insert(&records[*at].argv)).collect();
@@ -76,8 +79,4 @@ pub(super) fn shorter(
 /// Every run of neighbours. Those that reach the end come first, as a student's last try does.
 fn stretches(all: &[usize]) -> impl Iterator<Item = &[usize]> {
     (1..=all.len()).rev().flat_map(move |end| (0..end).map(move |start| &all[start..end]))
-}
-
-fn command(record: &Record) -> Option<&'static Command> {
-    commands::find(&record.argv).ok().filter(|_| matches!(record.action, Action::Command { .. }))
 }

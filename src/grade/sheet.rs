@@ -14,6 +14,8 @@ use crate::text::{Text, decoded};
 
 /// Excel saves "CSV" with any of these, by the system's language.
 const DELIMITERS: [u8; 3] = [b'\t', b';', b','];
+/// In order of preference.
+const ID_HEADERS: [&str; 5] = ["Identifier", "ID", "Student ID", "学号", "學號"];
 const GRADE_HEADERS: [&str; 3] = ["grade", "成绩", "成績"];
 
 type Cells = Vec<Vec<u8>>;
@@ -66,7 +68,7 @@ impl Sheet {
         let headers: Vec<_> = (0..rows[header].len()).map(|at| cell(&rows[header], at)).collect();
         let named = |name: &str| headers.iter().position(|own| own.eq_ignore_ascii_case(name));
         let sheet = Sheet {
-            id_column: named("Identifier").or_else(|| named("ID")).unwrap_or(0),
+            id_column: ID_HEADERS.into_iter().find_map(named).unwrap_or(0),
             grade_column: grade_column(&headers, rubric, column)?,
             out_of: out_of.unwrap_or(rubric.max_score().into()),
             has_mark: text.len() != bytes.len(),
@@ -217,6 +219,12 @@ fn grade_column(headers: &[String], rubric: &Rubric, wanted: Option<&str>) -> Re
     };
     found.ok_or_else(|| {
         let known = one_line(&headers.join(" | "));
+        if known.contains(char::REPLACEMENT_CHARACTER) {
+            return text!(
+                "its header is not UTF-8: in Excel, save it as \"CSV UTF-8\"",
+                "表头不是 UTF-8 编码：请在 Excel 里另存为“CSV UTF-8”"
+            );
+        }
         text!(
             "cannot tell which column takes the marks: name one of these with --column: {known}",
             "无法确定成绩应填在哪一列：请用 --column 指定下列之一：{known}"

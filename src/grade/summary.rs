@@ -82,7 +82,7 @@ fn mistakes(report: &Report, marked: &[&Row]) -> Vec<Line> {
     let header =
         [text!("students", "人数"), text!("check", "检查项"), text!("most often", "最常见的写法")];
     let mut table = table(report, &header).numeric(&[0]);
-    let none = text!("no command for it", "没有相关命令");
+    let none = text!("no line to blame", "无法归因到某一行");
     for ((nth, check), mut commands) in by_check.into_iter().take(MAX_MISTAKES) {
         let task = &report.rubric.tasks[nth];
         let check = format!("{}/{}", task.id, task.checks[check].name);

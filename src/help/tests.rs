@@ -271,10 +271,7 @@ fn what_was_meant_gets_no_note() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(256))]
 
     #[test]
     fn any_input_is_assisted_and_left_as_typed(

@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::notation::parse;
@@ -167,11 +166,7 @@ fn any_steps() -> impl Strategy<Value = Vec<(&'static str, i64, bool)>> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(256))]
 
     #[test]
     fn undo_restores_the_state(steps in any_steps()) {

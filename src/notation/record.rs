@@ -1,6 +1,6 @@
 //! One thing that a transcript says to do, with its line and its expected reply.
 
-use redlab_engine::Bytes;
+use redlab_engine::{Bytes, Command, Family, commands};
 
 use super::directive::{Directive, Request};
 use super::expectation::Expectation;
@@ -67,6 +67,18 @@ impl Record {
     /// Whether this is its first word, in any letter case.
     pub fn is(&self, name: &str) -> bool {
         self.argv.first().is_some_and(|own| own.eq_ignore_ascii_case(name.as_bytes()))
+    }
+
+    /// The command that it runs, if Redis has it.
+    pub fn known_command(&self) -> Option<&'static Command> {
+        commands::find(&self.argv).ok().filter(|_| matches!(self.action, Action::Command { .. }))
+    }
+
+    /// Whether it writes, or belongs to a script or a transaction that may.
+    pub fn may_write(&self) -> bool {
+        self.known_command().is_some_and(|command| {
+            command.writes || matches!(command.family, Family::Scripting | Family::Transactions)
+        })
     }
 
     /// Whether it turns its connection into a listener.

@@ -114,7 +114,7 @@ fn play(section: &Section, desk: &Desk) -> String {
         }
         Section::Exercise(exercise) => {
             let source = &exercise.solutions[0].source;
-            if !Answer::parse(source.as_bytes()).is_program() {
+            if !Answer::is_program(source) {
                 return format!("{}\n", source.trim_end());
             }
             let file = format!("{}-{}.rhai", exercise.id, exercise.line);

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::{Desk, Doing, Tutor, remark};
-use crate::course::attempt::{Attempt, Effort, is_program, name};
+use crate::course::attempt::{Attempt, Effort, name};
 use crate::course::progress::Entry;
 use crate::course::rail::Rail;
 use crate::course::{feedback, paper};
@@ -106,7 +106,7 @@ impl<'a> Tutor<'a> {
         self.start_over(desk);
         let Doing::Solving(attempt) = &mut self.doing else { return };
         let text = String::from_utf8_lossy(source);
-        if !is_program(&text) {
+        if !Answer::is_program(&text) {
             attempt.typed = parse(source);
             attempt
                 .typed
@@ -146,7 +146,7 @@ impl<'a> Tutor<'a> {
                 &text!("This copy of the lesson has no solutions.", "这份课程不含参考答案。"),
             );
         };
-        let is_commands = !is_program(&sample.source);
+        let is_commands = !Answer::is_program(&sample.source);
         let title = match is_commands {
             _ if self.is_waiting() => text!("One solution:", "参考答案："),
             true => text!("One solution. Type it to pass:", "参考答案如下，亲手输入一遍即可通过："),
@@ -294,7 +294,7 @@ fn is_in_transaction(record: &Record, lab: &Lab) -> bool {
 /// Whether a line of a program has been typed at the prompt.
 fn is_rhai(record: &Record) -> bool {
     let line = String::from_utf8_lossy(&record.source);
-    is_program(&line) || name(record).is_none() && line.contains(");")
+    Answer::is_program(&line) || name(record).is_none() && line.contains(");")
 }
 
 fn has_placeholder(record: &Record) -> bool {

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::iter::repeat_n;
 use std::rc::Rc;
 
-use redlab_engine::{Bytes, Command, Family, commands};
+use redlab_engine::{Bytes, Command, Family};
 
 use super::deadline::Deadline;
 use crate::notation::prose::is_comment;
@@ -80,17 +80,16 @@ impl Answer {
         Answer::new(notation::parse(text)).or_program(&String::from_utf8_lossy(text), 1)
     }
 
-    /// Gives the answer the text that its commands were read from. If that calls `redis(...)`,
-    /// which no command does, a race runs it as a Rhai program.
+    /// Gives the answer the text that its commands were read from, which a race runs in their place
+    /// if it is a Rhai program.
     pub fn or_program(self, text: &str, first_line: usize) -> Self {
-        let calls_redis =
-            |line: &str| !is_comment(line.as_bytes()) && line.replace(' ', "").contains("redis(");
-        let is_program = text.lines().any(calls_redis);
-        Answer { program: is_program.then(|| (text.into(), first_line)), ..self }
+        Answer { program: Answer::is_program(text).then(|| (text.into(), first_line)), ..self }
     }
 
-    pub fn is_program(&self) -> bool {
-        self.program.is_some()
+    /// Whether the text calls `redis(...)`, which no command does.
+    pub fn is_program(text: &str) -> bool {
+        text.lines()
+            .any(|line| !is_comment(line.as_bytes()) && line.replace(' ', "").contains("redis("))
     }
 }
 
@@ -179,12 +178,11 @@ fn carried_over(acts: &Try) -> Option<Try> {
 
 impl Act {
     fn new(mut record: Record, recorded_at: Option<i64>) -> (Act, usize) {
-        let (repeat, command) = match &mut record.action {
-            Action::Command { repeat } => {
-                (std::mem::replace(repeat, 1), commands::find(&record.argv).ok())
-            }
-            _ => (1, None),
+        let repeat = match &mut record.action {
+            Action::Command { repeat } => std::mem::replace(repeat, 1),
+            _ => 1,
         };
+        let command = record.known_command();
         (Act { record, command, recorded_at, deadline: None }, repeat as usize)
     }
 

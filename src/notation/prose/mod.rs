@@ -24,6 +24,10 @@ mod tests;
 use std::ops::Range;
 
 use super::Record;
+use lines::{Line, Lines, Place};
+
+/// Lines, each with its number.
+pub type Numbered<'a> = Vec<(usize, &'a [u8])>;
 
 #[derive(Clone, Copy)]
 pub enum Found<'a> {
@@ -78,7 +82,21 @@ pub enum Spelling {
     Comment,
 }
 
-/// Whether the whole line is one.
+/// The lines of each code fence, whatever its language, and then those outside all fences.
+pub fn fences(text: &[u8]) -> (Vec<Numbered<'_>>, Numbered<'_>) {
+    let (mut fences, mut outside) = (vec![Vec::new()], Vec::new());
+    for Line { number, text, place } in Lines::new(text) {
+        match place {
+            Place::Edge => fences.push(Vec::new()),
+            Place::Outside => outside.push((number, text)),
+            _ => fences.last_mut().expect("it starts with one").push((number, text)),
+        }
+    }
+    fences.retain(|lines| !lines.is_empty());
+    (fences, outside)
+}
+
+/// Whether the whole line is a comment.
 pub fn is_comment(line: &[u8]) -> bool {
     replies::comment(line).is_some()
 }

@@ -26,10 +26,11 @@ pub(super) fn output(line: &[u8]) -> Option<&[u8]> {
     labelled(comment(line)?, ["output", "输出"])
 }
 
-/// The id in `# exercise: ID`.
+/// The id in `# exercise: ID`, without any punctuation around it.
 pub(super) fn exercise(line: &[u8]) -> Option<&str> {
     let rest = labelled(comment(line)?, ["exercise", "练习"])?;
-    rest.utf8_chunks().next()?.valid().split_whitespace().next()
+    let is_in_name = |c: char| c.is_alphanumeric() || "-_".contains(c);
+    rest.utf8_chunks().next()?.valid().split(|c| !is_in_name(c)).find(|name| !name.is_empty())
 }
 
 fn labelled<'a>(text: &'a [u8], labels: [&str; 2]) -> Option<&'a [u8]> {

@@ -167,6 +167,11 @@ fn a_terminal_with_more_than_the_answer_gets_no_silent_low_mark() {
         (right.replace("views 5", "views 4").repeat(2), "?board would earn 3/3"),
         (right.replace("views 5", "views 4"), "=8"),
         (each_as("main> {}").replacen("main>", &format!("main> {again}\nmain>"), 1), &doubted(2)),
+        (
+            format!("```\n{RIGHT}```\nThis would be wrong:\n```\nSET page:views 5\n```"),
+            &doubted(13),
+        ),
+        (format!("```\n{again}\n{RIGHT}```"), "=8"),
         // Nobody writes down an answer by accident.
         (format!("{again}\n{RIGHT}"), "=8"),
         (format!("SET page:views 10\n{RIGHT}"), "=8"),

@@ -166,18 +166,28 @@ fn answers_that_need_a_part_of_their_own_are_not_marked_down_without_one() {
 }
 
 #[test]
-fn a_remark_beside_a_program_costs_no_marks() {
-    let desk = Desk::new();
-    desk.write("shared.md", SHARED_KEY);
-    for (name, remark) in
-        [("a", "# 加一"), ("b", "我的答案："), ("c", "Answer"), ("d", "let x = ;")]
-    {
-        desk.write(
-            &format!("class/{name}.txt"),
-            format!("# exercise: number\n{remark}\nredis(\"INCR\", \"n\")"),
-        );
+fn a_program_is_found_among_other_text_or_gets_no_mark() {
+    let forms = [
+        ("# exercise: number\n# 加一\nCODE", "=1"),
+        (
+            "## Exercise: `number`（计数）\nMine:\n~~~rhai\nCODE\n~~~\nIt gives\n```\n(integer) 1\n```",
+            "=1",
+        ),
+        ("# exercise: greet.\n```\nSET word 你好\n```\n# exercise: number\nCODE", "=2"),
+        ("```\nSET word 你好\n```\n> ```rhai\n> CODE\n> ```", "=2"),
+        ("# exercise: number\n我的答案：\nCODE", "?a.md: line 2 is not Rhai"),
+        ("# exercise: number\nCODE # add", "?a.md: line 2 is not Rhai"),
+        (
+            "# exercise: number\n```\nCODE;\n```\nBetter:\n```\nCODE\n```",
+            "?a.md: the fences were run as one",
+        ),
+        ("# exercise: number\nCODE + 1", "=0"),
+    ];
+    for (form, wanted) in forms {
+        let desk = Desk::new();
+        desk.write("shared.md", SHARED_KEY)
+            .write("a.md", form.replace("CODE", r#"redis("INCR", "n")"#));
+        let mark = &marks(&desk, &["shared.md", "a.md"])[0];
+        assert!(mark[1..].starts_with(wanted), "{form}: {mark}");
     }
-    let marks = marks(&desk, &["shared.md", "class"]);
-    let starts = ["a=1", "b?b.txt: line 2 is not Rhai", "c?c.txt: line 2 is not Rhai", "d=0"];
-    assert!(marks.iter().zip(starts).all(|(mark, start)| mark.starts_with(start)), "{marks:?}");
 }

@@ -139,6 +139,30 @@ fn a_sheet_in_gbk_keeps_its_bytes() {
 }
 
 #[test]
+fn a_chinese_class_list_is_matched_by_student_number() {
+    let (_, copy) = fill("序号,学号,成绩\n1,2,\n2,1,\n", &[]);
+    assert_eq!(copy, "序号,学号,成绩\n1,2,7\n2,1,10\n".as_bytes());
+    let desk = Desk::new();
+    desk.write("ann.txt", RIGHT).write("s.csv", b"ID,\xb3\xc9\xbc\xa8\nann,\n");
+    let args = ["grade", "first-homework", "ann.txt", "--sheet", "s.csv"];
+    desk.redlab(&args, "").says("CSV UTF-8").exits(2);
+}
+
+#[test]
+fn feedback_quotes_the_line_that_is_about_the_failed_check_once() {
+    let feedback = |answer: &str| {
+        let outcome =
+            Desk::new().write("a.txt", answer).redlab(&["grade", "first-homework", "a.txt"], "");
+        outcome.stdout
+    };
+    let other_member = feedback("ZINCRBY board 5 ada\nZADD board 1 me");
+    assert!(other_member.contains("where: line 1: ZINCRBY board 5 ada\n"), "{other_member}");
+    let own_data = feedback("SET page:views 0\nINCRBY page:views 5\nEXPIRE page:views 9");
+    assert_eq!(own_data.matches("line 2").count(), 1, "{own_data}");
+    assert!(own_data.contains("line 1 throws away what \"page:views\" already held"), "{own_data}");
+}
+
+#[test]
 fn a_copy_that_was_edited_is_kept() {
     let desk = Desk::new();
     desk.write("ann.txt", RIGHT).write("s.csv", "ID,Grade\nann,\n").write("s-graded.csv", "mine");
