@@ -75,11 +75,9 @@ impl Suspect<'_> {
     fn invisible_character(&self) -> Option<Text> {
         let is_invisible = |text: &[u8]| INVISIBLE.iter().any(|mark| holds(text, mark));
         let line = self.find(|line, record| {
-            record.is_some_and(|record| {
-                is_invisible(line)
-                    && record.argv.iter().any(|word| is_invisible(word))
-                    && mentions(record, self.keys)
-            })
+            let is_spoilt = |record: &Record| record.argv.iter().any(|word| is_invisible(word));
+            // In its first word, one keeps the line from being a command at all.
+            is_invisible(line) && record.is_none_or(is_spoilt) && self.has_key_after(line, |_| true)
         })?;
         Some(text!(
             "line {line} holds an invisible character: type it afresh and grade it again",

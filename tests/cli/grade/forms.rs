@@ -81,6 +81,7 @@ fn marks_that_a_misreading_may_have_cost_are_not_taken() {
         (second("echo \"SETBIT visits:42 0 1\" | redis-cli"), shell),
         (second("SETBIT visits:42 0 1\u{200b}"), "?line 2 holds an invisible"),
         (second("SETBIT visits:42 0 1\x1b[0K"), "?line 2 holds an invisible"),
+        (second("\x1b[32mSETBIT visits:42 0 1\x1b[0m"), "?line 2 holds an invisible"),
         (format!("```sql\n{RIGHT}```"), misread),
         (second(":eval day.lua visits:42 , 0"), shell),
         (RIGHT.replace("ZINCRBY", "4 ZINCRBY"), "?line 7 looks like an answer"),
