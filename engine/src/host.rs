@@ -8,6 +8,8 @@ use foldhash::HashMap;
 
 use crate::client::ClientId;
 
+pub(crate) const REDIS_VERSION: &str = "8.8.0";
+
 pub struct Host {
     pub(crate) port: u16,
     pub(crate) process_id: u32,

@@ -2,6 +2,7 @@
 
 /// Enough for the deepest script, even unoptimised. A main thread has only 1 MiB on Windows.
 pub const STACK: usize = 16 << 20;
+
 /// The longest string that Redis allows.
 pub(crate) const MAX_STRING: usize = 512 << 20;
 

@@ -8,12 +8,9 @@ from functools import partial
 from pathlib import Path
 
 from scripts.bench.stage import Command, Row, Stage, milliseconds
+from scripts.bench.workloads import RELEASE
 
 SEARCH = ("race", "lock-lua", "--clients", 5, "--crashes", 1, "--stalls", 1, "--json")
-RELEASE = (
-    "if redis.call('GET', KEYS[1]) == ARGV[1] then "
-    "return redis.call('DEL', KEYS[1]) else return 0 end"
-)
 LOCKS = 20_000
 # The stall breaks `exclusive`.
 BROKEN = 1

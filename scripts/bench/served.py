@@ -51,7 +51,8 @@ def microseconds(
     stage: Stage, test: str, pipeline: int, cpu: dict[Path, list[float]], program: Path
 ) -> float:
     """Returns the wall time, and adds the CPU time to the program's list."""
-    requests = min(stage.sizes)
+    # A short pipelined run would be over in a few of redis-benchmark's milliseconds.
+    requests = min(stage.sizes) * (1 if "lrange" in test else max(pipeline // 2, 1))
     with stage.serving(program) as server:
 
         def rates(test: str) -> list[float]:

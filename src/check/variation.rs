@@ -143,16 +143,22 @@ impl Variation {
         let is_possible_draw = is_drawn && could_draw(name, argv, &ours, &theirs, probe);
         let mut pairs = (0..).zip(theirs);
         let now = probe.lab.now();
+        let is_clocks = |at: usize, number: i64| match name {
+            // Of each pending entry, only the idle time is the clock's.
+            "XPENDING" => argv.len() > 3 && at % 4 == 2,
+            _ if name.starts_with("XINFO") => {
+                let label = at.checked_sub(1).and_then(|before| text(ours[before]));
+                (START..=now).contains(&number)
+                    || label.is_some_and(|label| matches!(&*label, b"idle" | b"inactive"))
+            }
+            _ => (may_vary && !name.ends_with("SCAN")) || SERVERS_NUMBERS.contains(&name),
+        };
         replace_values(actual, &mut |ours| {
             let Some((at, theirs)) = pairs.next() else { return ours.clone() };
             let is_possible = match (number(ours), number(theirs)) {
                 _ if is_drawn => is_possible_draw,
                 (Some(ours), Some(theirs)) if name.ends_with("TTL") => (0..=ours).contains(&theirs),
-                // Of each pending entry, only the idle time is the clock's.
-                (Some(_), Some(_)) if name == "XPENDING" => argv.len() > 3 && at % 4 == 2,
-                (Some(ours), Some(theirs)) => {
-                    ours >= 0 && theirs >= 0 && (may_vary || SERVERS_NUMBERS.contains(&name))
-                }
+                (Some(ours), Some(theirs)) => ours >= 0 && theirs >= 0 && is_clocks(at, ours),
                 _ => {
                     let is_ours_automatic =
                         id_time(ours).is_some_and(|ms| (START..=now).contains(&ms));

@@ -312,3 +312,36 @@ fn what_a_terminal_leaves_open_does_not_spoil_its_later_commands() {
         assert_eq!(report["students"][0]["score"], 2, "{text}");
     }
 }
+
+#[test]
+fn numbers_that_are_data_must_agree_even_where_order_or_times_vary() {
+    for (set_up, scan) in [("HSET k f 1", "HSCAN"), ("ZADD k 1 f", "ZSCAN")] {
+        let text = |n| format!("> {set_up}\n> {scan} k 0\n1) \"0\"\n2) 1) \"f\"\n2) \"{n}\"");
+        assert!(!ends_in_difference(&text(1)) && ends_in_difference(&text(2)), "{scan}");
+    }
+    let consumers = |pending| {
+        let values = [("name", "\"c\""), ("pending", pending), ("idle", "(integer) 90")];
+        let items = (1..).step_by(2).zip(values.iter().chain(&[("inactive", "(integer) 90")]));
+        let lines =
+            items.map(|(n, (name, value))| format!("{n}) \"{name}\"\n{}) {value}\n", n + 1));
+        let set_up = "> XADD s 1 a b\n> XGROUP CREATE s g 0\n> XREADGROUP GROUP g c STREAMS s >";
+        format!("{set_up}\n> XINFO CONSUMERS s g\n1) {}", lines.collect::<String>())
+    };
+    assert!(!ends_in_difference(&consumers("(integer) 1")));
+    assert!(ends_in_difference(&consumers("(integer) 2")));
+}
+
+#[test]
+fn a_long_file_is_judged_alike_wherever_it_is_cut_for_reading() {
+    let (mut text, mut wrong) = (String::new(), Vec::new());
+    for n in 0..20_000_u64 {
+        let stated = if n % 997 == 0 { n + 1 } else { n };
+        wrong.extend((stated != n).then_some(6 * n + 4));
+        text += &format!("HSET h f{n} {n}\nSADD s{} m{n}\nZADD z {n} m{n} => (integer) 1\n", n % 3);
+        text += &format!("HMGET h none f{n}\n=> 1) (nil)\n=> 2) \"{stated}\"\n");
+    }
+    assert_eq!(differing(&text), wrong);
+    let run = redlab(&["run", "-"], &text);
+    let place = |line: &str| line.strip_prefix("<stdin>:")?.split(':').next()?.parse().ok();
+    assert_eq!(run.stderr.lines().filter_map(place).collect::<Vec<u64>>(), wrong);
+}

@@ -2,7 +2,6 @@
 
 use super::clients::client_name;
 use super::databases::database_index;
-use super::info::REDIS_VERSION;
 use crate::args::Args;
 use crate::bytes::Bytes;
 use crate::client::Label;
@@ -10,6 +9,7 @@ use crate::command::Arity::{AtLeast, Exactly};
 use crate::command::Command;
 use crate::context::{Caller, Context, Outcome};
 use crate::error::{Error, Result};
+use crate::host::REDIS_VERSION;
 use crate::number::parse_integer;
 use crate::reply::{Reply, Shape};
 

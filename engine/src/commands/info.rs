@@ -10,6 +10,7 @@ use crate::command::Command;
 use crate::context::{Context, Outcome};
 use crate::database::DATABASES;
 use crate::glob;
+use crate::host::REDIS_VERSION;
 use crate::limits::MAX_STRING;
 use crate::reply::Shape;
 use crate::subscriptions::Topic;
@@ -22,7 +23,6 @@ pub(super) const COMMANDS: &[Command] = &[
 ];
 
 /// The release whose answers the engine gives. Client libraries choose their commands by it.
-pub(super) const REDIS_VERSION: &str = "8.8.0";
 
 #[derive(Default)]
 struct Facts(Vec<(String, String)>);

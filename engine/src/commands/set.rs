@@ -25,7 +25,7 @@ pub(super) const COMMANDS: &[Command] = &[
     Command::new("SISMEMBER key member", Exactly(2), sismember),
     Command::new("SMISMEMBER key member [member ...]", AtLeast(2), smismember),
     Command::new("SMEMBERS key", Exactly(1), sinter),
-    Command::new("SSCAN key cursor [MATCH pattern] [COUNT count]", AtLeast(2), sscan),
+    Command::new("SSCAN key cursor [MATCH pattern] [COUNT count]", AtLeast(2), sscan).varies(),
     Command::new("SINTER key [key ...]", AtLeast(1), sinter),
     Command::new("SUNION key [key ...]", AtLeast(1), |cx, args| answer(cx, args, union)),
     Command::new("SDIFF key [key ...]", AtLeast(1), |cx, args| answer(cx, args, difference)),

@@ -29,7 +29,7 @@ pub(super) const COMMANDS: &[Command] = &[
     Command::new("ZRANK key member [WITHSCORE]", AtLeast(2), |cx, args| zrank(cx, args, Up)),
     Command::new("ZREVRANK key member [WITHSCORE]", AtLeast(2), |cx, args| zrank(cx, args, Down)),
     Command::new("ZRANDMEMBER key [count [WITHSCORES]]", AtLeast(1), random_members::<SortedSet>).varies(),
-    Command::new("ZSCAN key cursor [MATCH pattern] [COUNT count]", AtLeast(2), zscan),
+    Command::new("ZSCAN key cursor [MATCH pattern] [COUNT count]", AtLeast(2), zscan).varies(),
     Command::new("ZRANGE key start stop [BYSCORE | BYLEX] [REV] [LIMIT offset count] [WITHSCORES]", AtLeast(3), |cx, args| range::zrange(cx, args, None)),
     Command::new("ZRANGESTORE destination source start stop [BYSCORE | BYLEX] [REV] [LIMIT offset count]", AtLeast(4), range::zrangestore).grows(),
     Command::new("ZREVRANGE key start stop [WITHSCORES]", AtLeast(3), |cx, args| range::zrange(cx, args, Some((Rank, Down)))),

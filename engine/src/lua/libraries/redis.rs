@@ -2,6 +2,7 @@
 
 use super::{Functions, add_texts};
 use crate::bytes::Bytes;
+use crate::host::REDIS_VERSION;
 use crate::lua::budget::POLL_STEPS;
 use crate::lua::convert::{push_error, push_reply, truncate, wrap};
 use crate::lua::scripts::Sha;
@@ -44,7 +45,7 @@ pub(super) fn add_constants(lua: Stack, table: i32) {
         lua.push_number(number.into());
         lua.set_field(table, name);
     }
-    add_texts(lua, table, &[("REDIS_VERSION", "8.8.0")]);
+    add_texts(lua, table, &[("REDIS_VERSION", REDIS_VERSION)]);
 }
 
 fn refuse(lua: Stack, message: &str) -> Thrown {
