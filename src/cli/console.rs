@@ -1,6 +1,7 @@
 //! The edge where text leaves the program: results to standard output, the rest to standard error.
 
 use std::io::{self, IsTerminal, Write};
+use std::mem;
 
 use terminal_size::{Width, terminal_size_of};
 
@@ -18,13 +19,15 @@ pub struct Console {
     /// Whether standard output is coloured.
     pub colour: bool,
     style: Style,
-    buffer: Vec<u8>,
+    /// Not a `Vec`, whose `extend_from_slice` calls `memcpy` even for two constant bytes.
+    buffer: Box<[u8]>,
+    filled: usize,
 }
 
 impl Console {
     pub fn new(lang: Lang) -> Self {
-        let (colour, buffer) = (wants_colour(io::stdout()), Vec::with_capacity(BUFFER));
-        Console { lang, colour, style: Style::Plain, buffer }
+        let (colour, buffer) = (wants_colour(io::stdout()), vec![0; BUFFER].into());
+        Console { lang, colour, style: Style::Plain, buffer, filled: 0 }
     }
 
     /// The columns of the terminal, or of a page if standard output is none.
@@ -78,15 +81,14 @@ impl Console {
 
     /// Takes back the results that have not been flushed, for the line editor to print.
     pub fn take_unsent(&mut self) -> Option<String> {
-        let unsent = String::from_utf8_lossy(&self.buffer).into_owned();
-        self.buffer.clear();
+        let unsent =
+            String::from_utf8_lossy(&self.buffer[..mem::take(&mut self.filled)]).into_owned();
         (!unsent.is_empty()).then_some(unsent)
     }
 
     pub fn flush(&mut self) {
-        if !self.buffer.is_empty() {
-            send(&self.buffer, self.lang);
-            self.buffer.clear();
+        if self.filled > 0 {
+            send(&self.buffer[..mem::take(&mut self.filled)], self.lang);
         }
     }
 
@@ -94,14 +96,14 @@ impl Console {
     fn put_past_buffer(&mut self, bytes: &[u8]) {
         self.flush();
         match bytes.len() < BUFFER {
-            true => self.buffer.extend_from_slice(bytes),
+            true => self.put(bytes),
             false => send(bytes, self.lang),
         }
     }
 
     #[cold]
     fn change_style(&mut self, style: Style) {
-        let old = std::mem::replace(&mut self.style, style);
+        let old = mem::replace(&mut self.style, style);
         self.put(format!("{}{}", old.ansi().suffix(), style.ansi().prefix()).as_bytes());
     }
 }
@@ -109,10 +111,12 @@ impl Console {
 impl Canvas for Console {
     #[inline(always)]
     fn put(&mut self, bytes: &[u8]) {
-        match bytes.len() <= self.buffer.capacity() - self.buffer.len() {
-            true => self.buffer.extend_from_slice(bytes),
-            false => self.put_past_buffer(bytes),
-        }
+        let end = self.filled + bytes.len();
+        let Some(room) = self.buffer.get_mut(self.filled..end) else {
+            return self.put_past_buffer(bytes);
+        };
+        room.copy_from_slice(bytes);
+        self.filled = end;
     }
 
     #[inline]

@@ -133,12 +133,17 @@ fn write_report(canvas: &mut impl Canvas, report: &[u8]) {
 #[inline]
 fn holds_string(reply: &Reply) -> bool {
     match reply {
-        Reply::Array(_, items) => items.iter().any(holds_string),
+        Reply::Array(_, items) => any_holds_string(items),
         _ => matches!(
             reply,
             Reply::Bulk(_) | Reply::Double(_) | Reply::Decimal(_) | Reply::Marked(_, _)
         ),
     }
+}
+
+#[inline(never)]
+fn any_holds_string(items: &[Reply]) -> bool {
+    items.iter().any(holds_string)
 }
 
 /// Whether a string, put in quotes, would look like the wrapped line of some other reply.

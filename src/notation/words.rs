@@ -29,7 +29,7 @@ impl Word {
     }
 
     /// The bytes that Redis receives.
-    #[inline]
+    #[inline(always)]
     pub fn value(&self, line: &[u8]) -> Bytes {
         match self.quoting {
             Quoting::Bare => Bytes::new(self.text(line)),
