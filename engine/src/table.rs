@@ -58,14 +58,13 @@ impl<V> Table<V> {
         *self.index.get_bucket(slot).unwrap_or(&0)
     }
 
-    /// The entry that is most likely the key's. In a large table it is found without being read.
+    /// The position that is most likely the key's. A large table finds it without reading an entry.
     #[inline]
-    pub fn guess(&self, key: &Bytes) -> Option<&(Bytes, V)> {
-        let at = match self.is_indexed() {
-            true => *self.index.find(key.fingerprint(), |_| true)? as usize,
-            false => self.position(key)?,
-        };
-        self.entries.get(at)
+    pub fn guess(&self, key: &Bytes) -> Option<usize> {
+        match self.is_indexed() {
+            true => self.index.find(key.fingerprint(), |_| true).map(|&at| at as usize),
+            false => self.position(key),
+        }
     }
 
     #[inline]
@@ -122,6 +121,11 @@ impl<V> Table<V> {
         self.deadlines.as_ref()?.get(self.position(key)?)
     }
 
+    #[inline]
+    pub fn deadline_at(&self, at: usize) -> Option<i64> {
+        self.deadlines.as_ref()?.get(at)
+    }
+
     /// Sets or removes the deadline of a key that is there, and returns the old one.
     pub fn set_deadline(&mut self, key: &Bytes, deadline: Option<i64>) -> Option<i64> {
         if deadline.is_none() && self.deadlines.is_none() {
@@ -158,8 +162,7 @@ impl<V> Table<V> {
 
     /// Follows an entry from one position to another, which may be the same to drop its deadline.
     fn move_deadline(&mut self, from: usize, to: usize) {
-        let deadline = self.deadlines.as_ref().and_then(|deadlines| deadlines.get(from));
-        self.set_deadline_at(to, deadline);
+        self.set_deadline_at(to, self.deadline_at(from));
         self.set_deadline_at(from, None);
     }
 

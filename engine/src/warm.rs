@@ -1,8 +1,8 @@
 //! Bringing what the next commands will read into the processor's cache.
 //!
 //! A lookup is a chain of waits for memory: the index, the entry, the collection, its member. Here
-//! many commands take each link together, so that their waits overlap. No round branches on what it
-//! is itself fetching. A wrong guess costs only time.
+//! many commands take each link together, in a tight loop, so that their waits overlap. A wrong
+//! guess costs only time.
 
 use std::hint::black_box;
 
@@ -10,63 +10,83 @@ use crate::bytes::Bytes;
 use crate::database::Database;
 use crate::number::parse_double;
 use crate::table::Table;
-use crate::value::Value;
+use crate::value::{Set, SortedSet, Stored, Value};
 
 /// How many of the coming commands [`warm`] looks at.
 pub const WARMED_TOGETHER: usize = 64;
 const FITS_IN_CACHE: usize = 1 << 20;
 
+/// A key to find in a table, and what the caller wants to have beside its value.
+type Search<'a, V, T = ()> = (&'a Table<V>, &'a Bytes, T);
+
+/// Takes each command's first argument for a key, and the others for what its type suggests.
 pub fn warm<'a>(db: &Database, commands: impl Iterator<Item = &'a [Bytes]>) {
     if db.weight() <= FITS_IN_CACHE {
         return;
     }
-    let keys = commands
-        .take(WARMED_TOGETHER)
-        .filter_map(|argv| Some((db.table(), argv.get(1)?, &argv[2..])));
-    let values = look_up(&collect(keys));
+    let search = |argv: &'a [Bytes]| Some((db.table(), argv.get(1)?, &argv[2..]));
+    let values = look_up(&collect(commands.take(WARMED_TOGETHER).filter_map(search)));
     fetch(values.iter().map(|(value, _)| value.sharers()));
+    let mut large = LargeCollections::default();
+    values.into_iter().for_each(|(value, args)| large.note_or_fetch(value, args));
+    large.fetch();
+}
 
-    let (mut fields, mut members, mut scores) = (Vec::new(), Vec::new(), Vec::new());
-    let mut places = Vec::new();
-    for (value, args) in values {
-        let (first, last) = (args.first(), args.last());
+/// Before the members of `asking` from position `start` on are looked for in another set.
+pub(crate) fn warm_members(asking: &Set, start: usize, asked: &Set) {
+    let tables = asking.table().zip(asked.table()).filter(|_| asked.weight() > FITS_IN_CACHE);
+    if let Some((asking, asked)) = tables {
+        let members = asking.entries()[start..].iter().take(WARMED_TOGETHER);
+        look_up(&collect(members.map(|(member, ())| (asked, member, ()))));
+    }
+}
+
+/// What is wanted of the collections that are too large to fetch whole.
+#[derive(Default)]
+struct LargeCollections<'a> {
+    fields: Vec<Search<'a, Bytes>>,
+    members: Vec<Search<'a, ()>>,
+    ranked: Vec<Search<'a, f64, &'a SortedSet>>,
+    scores: Vec<(f64, &'a SortedSet)>,
+}
+
+impl<'a> LargeCollections<'a> {
+    #[inline]
+    fn note_or_fetch(&mut self, value: &'a Value, args: &'a [Bytes]) {
         match value {
-            Value::Hash(hash) => seek(&mut fields, hash.table(), first, ()),
-            Value::Set(set) => set.table().map_or((), |all| seek(&mut members, all, first, ())),
-            Value::SortedSet(set) => match set.table() {
-                Some(table) => {
-                    seek(&mut scores, table, last, set);
+            Value::Hash(hash) => seek(&mut self.fields, hash.table(), args.first()),
+            Value::Set(set) => {
+                set.table().into_iter().for_each(|all| seek(&mut self.members, all, args.first()));
+            }
+            Value::SortedSet(set) => match set.table().zip(args.last()) {
+                Some((table, member)) => {
+                    self.ranked.push((table, member, set));
                     if let [score, _] = args {
-                        places.extend(parse_double(score).map(|score| (score, set)));
+                        self.scores.extend(parse_double(score).map(|score| (score, &**set)));
                     }
                 }
                 None => sample(set.stretch_near(0.0), |entry| entry.score),
             },
             Value::List(list) => fetch(list.ends()),
-            Value::String(string) => _ = black_box(string.first().copied()),
+            Value::String(string) => fetch(string.first().copied()),
             Value::Stream(_) => {}
         }
     }
-    look_up(&fields);
-    look_up(&members);
-    places.extend(look_up(&scores).into_iter().map(|(&score, set)| (score, set)));
-    for leaf in collect(places.into_iter().map(|(score, set)| set.stretch_near(score))) {
-        fetch(leaf.iter().step_by(2).map(|entry| entry.score));
+
+    fn fetch(mut self) {
+        look_up(&self.fields);
+        look_up(&self.members);
+        self.scores.extend(look_up(&self.ranked).into_iter().map(|(&score, set)| (score, set)));
+        for leaf in collect(self.scores.iter().map(|&(score, set)| set.stretch_near(score))) {
+            fetch(leaf.iter().step_by(2).map(|entry| entry.score));
+        }
     }
 }
 
-/// A key to find in a table, and what the caller wants to have beside its value.
-type Search<'a, V, T> = (&'a Table<V>, &'a Bytes, T);
-
-/// Fetches a small table at once, and notes a search in a large one.
-fn seek<'a, V, T>(
-    searches: &mut Vec<Search<'a, V, T>>,
-    table: &'a Table<V>,
-    key: Option<&'a Bytes>,
-    extra: T,
-) {
+/// Notes a search in a large table, or fetches a small one at once.
+fn seek<'a, V>(searches: &mut Vec<Search<'a, V>>, table: &'a Table<V>, key: Option<&'a Bytes>) {
     match key {
-        Some(key) if table.is_indexed() => searches.push((table, key, extra)),
+        Some(key) if table.is_indexed() => searches.push((table, key, ())),
         _ => sample(table.entries(), |(key, _)| key.is_inline()),
     }
 }
@@ -74,10 +94,14 @@ fn seek<'a, V, T>(
 /// The values that the keys probably have.
 fn look_up<'a, V, T: Copy>(searches: &[Search<'a, V, T>]) -> Vec<(&'a V, T)> {
     fetch(searches.iter().map(|(table, key, _)| table.first_slot(key)));
-    let guess = |&(table, key, extra): &Search<'a, V, T>| Some((table.guess(key)?, extra));
-    let entries = collect(searches.iter().filter_map(guess));
-    fetch(entries.iter().map(|((key, _), _)| key.is_inline()));
-    entries.into_iter().map(|((_, value), extra)| (value, extra)).collect()
+    let guess = |&(table, key, extra): &Search<'a, V, T>| Some((table, table.guess(key)?, extra));
+    let places = collect(searches.iter().filter_map(guess));
+    for &(table, at, _) in &places {
+        // An entry may lie across two cache lines, and the next one starts where it ends.
+        let start_of = |at: usize| table.entries().get(at).map(|(key, _)| key.is_inline());
+        black_box((start_of(at), start_of(at + 1), table.deadline_at(at)));
+    }
+    places.iter().map(|&(table, at, extra)| (&table.entries()[at].1, extra)).collect()
 }
 
 /// Reads items at even steps. The processor fetches their neighbours by itself.
@@ -91,6 +115,7 @@ fn fetch<R>(reads: impl IntoIterator<Item = R>) {
     reads.into_iter().for_each(|read| _ = black_box(read));
 }
 
+/// As `Iterator::collect`, with room for all from the start.
 fn collect<T>(items: impl Iterator<Item = T>) -> Vec<T> {
     let mut all = Vec::with_capacity(items.size_hint().1.unwrap_or(0));
     all.extend(items);

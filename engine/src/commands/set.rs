@@ -14,6 +14,7 @@ use crate::db::Edit;
 use crate::error::{Error, Result};
 use crate::reply::{Reply, Shape};
 use crate::value::Set;
+use crate::warm::{WARMED_TOGETHER, warm_members};
 
 pub(super) const COMMANDS: &[Command] = &[
     Command::new("SADD key member [member ...]", AtLeast(2), sadd).grows(),
@@ -146,8 +147,12 @@ fn common(sets: &Operands) -> impl Iterator<Item = Bytes> {
     let sets: Option<Vec<&Set>> = sets.iter().copied().collect();
     let mut sets: Vec<&Set> = distinct(sets.unwrap_or_default()).collect();
     sets.sort_by_key(|set| set.len());
-    let candidates = sets.first().copied().into_iter().flat_map(Set::iter);
-    candidates.filter(move |member| sets[1..].iter().all(|set| set.contains(member)))
+    (0..sets.first().map_or(0, |smallest| smallest.len())).filter_map(move |at| {
+        if let ([smallest, next, ..], 0) = (&sets[..], at % WARMED_TOGETHER) {
+            warm_members(smallest, at, next);
+        }
+        Some(sets[0].at(at)).filter(|member| sets[1..].iter().all(|set| set.contains(member)))
+    })
 }
 
 fn intersection(sets: &Operands) -> Set {
