@@ -11,7 +11,7 @@ use crate::notation::Canvas;
 use crate::text;
 use crate::text::{Lang, Line, Style, Text};
 
-const BUFFER: usize = 64 << 10;
+const BUFFER: usize = 128 << 10;
 const PAGE_WIDTH: usize = 100;
 
 pub struct Console {

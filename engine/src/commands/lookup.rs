@@ -68,11 +68,13 @@ pub(super) struct Table {
 
 impl Table {
     pub fn new(families: &[(Family, &[Command])]) -> Self {
-        let commands: Vec<Command> = families
-            .iter()
-            .flat_map(|&(family, list)| list.iter().map(move |entry| entry.in_family(family)))
-            .collect();
-        let mut root = Entry::default();
+        // Every run starts with this, so nothing is left to grow step by step.
+        let count = families.iter().map(|(_, list)| list.len()).sum();
+        let (mut commands, mut root) = (Vec::with_capacity(count), Entry::default());
+        root.subcommands.reserve(count);
+        for &(family, list) in families {
+            commands.extend(list.iter().map(|entry| entry.in_family(family)));
+        }
         for name in REDIS_NAMES.split_ascii_whitespace() {
             root.descend(name).name = name;
         }
