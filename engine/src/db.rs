@@ -8,7 +8,7 @@ use std::ops::Deref;
 use crate::bytes::Bytes;
 use crate::database::{Database, Keyspace};
 use crate::error::{Error, Result};
-use crate::value::{Kind, Typed, Value};
+use crate::value::{Typed, Value};
 
 /// An edit's result, and whether it counts as a change: a SADD that adds nothing does not.
 pub(crate) struct Edit<R> {
@@ -34,10 +34,19 @@ impl<R> Edit<R> {
 pub(crate) struct Change {
     pub db: usize,
     pub key: Bytes,
-    /// Its value was edited, not made, replaced or removed.
-    pub in_place: bool,
+    pub news: News,
     /// It was left empty. It stays until the command ends, so `LMOVE k k` keeps its deadline.
     pub spent: bool,
+}
+
+/// What a change tells those who wait for the key. They have found it wanting, so an edit is none.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum News {
+    None,
+    /// Of a result that replaces a value, Redis tells only that the old one is gone.
+    Loss,
+    /// It was made, set or removed.
+    Whole,
 }
 
 pub(crate) struct Db<'a> {
@@ -90,7 +99,7 @@ impl Db<'_> {
             return Ok(None);
         };
         if edit.changed {
-            self.record(key, true, spent);
+            self.record(key, News::None, spent);
         }
         Ok(Some(edit.result))
     }
@@ -131,10 +140,9 @@ impl Db<'_> {
         } else {
             let freed = self.value(key).map_or(0, |old| old.stored().weight());
             self.reserve(value.weight().saturating_sub(freed))?;
-            // Redis wakes nobody for a result that replaces a value, unless a stream is lost by it.
-            let is_quiet = self.value(key).is_some_and(|old| old.kind() != Kind::Stream);
+            let news = if self.contains(key) { News::Loss } else { News::Whole };
             self.database().insert(key, value.into_value(), None);
-            self.record(key, is_quiet, false);
+            self.record(key, news, false);
         }
         Ok(())
     }
@@ -153,7 +161,7 @@ impl Db<'_> {
         } else {
             self.database().remove(key);
         }
-        self.record(key, stays, false);
+        self.record(key, if stays { News::None } else { News::Whole }, false);
     }
 
     fn is_to_come(&self, deadline: Option<i64>) -> bool {
@@ -167,13 +175,13 @@ impl Db<'_> {
     }
 
     pub fn touch(&mut self, key: &Bytes) {
-        self.record(key, false, false);
+        self.record(key, News::Whole, false);
     }
 
     #[inline]
-    fn record(&mut self, key: &Bytes, in_place: bool, spent: bool) {
+    fn record(&mut self, key: &Bytes, news: News, spent: bool) {
         if spent || self.is_observed {
-            self.changes.push(Change { db: self.index, key: key.clone(), in_place, spent });
+            self.changes.push(Change { db: self.index, key: key.clone(), news, spent });
         }
     }
 

@@ -5,7 +5,7 @@ use crate::bytes::Bytes;
 use crate::command::Command;
 use crate::commands::{self, Refusal};
 use crate::context::{Caller, Context};
-use crate::db::Change;
+use crate::db::{Change, News};
 use crate::error::{Error, Result};
 use crate::reply::Reply;
 use crate::value::Value;
@@ -105,15 +105,14 @@ fn refuse(cx: &mut Context, argv: &[Bytes], error: Error) -> Error {
 /// Removes emptied collections, breaks watches, and notes the keys that parked clients wait for.
 #[inline(never)]
 fn settle(cx: &mut Context) {
-    for Change { db, key, in_place, spent } in cx.db.changes.drain(..) {
+    for Change { db, key, news, spent } in cx.db.changes.drain(..) {
         let database = cx.db.keyspace.get_mut(db);
         if spent && database.value(&key).is_some_and(|value| value.stored().is_spent()) {
             database.remove(&key);
         }
         cx.clients.break_watches(db, &key);
-        // Whoever waits has found the key wanting, so only a new value, or none, can be news.
-        if !in_place {
-            let kind = || database.value(&key).map(Value::kind);
+        if news != News::None {
+            let kind = || database.value(&key).map(Value::kind).filter(|_| news == News::Whole);
             cx.clients.note_ready(&mut cx.after.ready, db, &key, |wait| wait.is_roused_by(kind()));
         }
     }
