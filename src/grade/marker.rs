@@ -6,7 +6,7 @@ use super::doubt::{self, Suspect};
 use super::paper::{Paper, Part, View, no_commands};
 use super::readings::readings;
 use super::report::{Marks, Miss, Rubric, Score, Task};
-use super::retries;
+use super::retries::without_repeats;
 use super::stray::misread;
 use super::upload::{Upload, unpack};
 use super::{MAX_DRAFTS, one_line};
@@ -193,13 +193,11 @@ impl<'a> Marker<'a> {
         if let Some(trouble) = &grade.trouble {
             return Some(in_file(id, &trouble.message()));
         }
-        let attempts =
-            views.iter().filter(|view| view.1 == Part::Whole && self.attempts(exercise, view));
-        let count = if views.len() > MAX_DRAFTS { attempts.count() } else { 0 };
-        if count > MAX_DRAFTS && !keys.is_empty() {
+        let mut earners = views.chunks(1).filter(|view| self.best(exercise, view).grade.score > 0);
+        if views.len() > MAX_DRAFTS && earners.nth(MAX_DRAFTS).is_some() {
             return Some(text!(
-                "{count} files answer {id}: if they are several students' work, give their folder or zip itself to `redlab grade`",
-                "有 {count} 个文件都回答了 {id}：如果它们是多名学生的作业，请把所在的文件夹或 zip 直接交给 `redlab grade`"
+                "more than {MAX_DRAFTS} files answer {id}: if they are several students' work, give their folder or zip itself to `redlab grade`",
+                "超过 {MAX_DRAFTS} 个文件都回答了 {id}：如果它们是多名学生的作业，请把所在的文件夹或 zip 直接交给 `redlab grade`"
             ));
         }
         if grade.passed() {
@@ -222,23 +220,19 @@ impl<'a> Marker<'a> {
         };
         let doubt = views.iter().find_map(in_view);
         let doubt = doubt.or_else(|| self.better_in_talk(exercise, grade, views));
-        doubt.or_else(|| views.iter().find_map(|view| self.better_in_part(exercise, grade, view)))
+        doubt.or_else(|| views.iter().find_map(|view| self.better_once(exercise, grade, view)))
     }
 
-    /// What a file holds besides the answer may be practice, or may be the mistake.
-    fn better_in_part(&self, exercise: &Exercise, grade: &Grade, view: &View) -> Option<Text> {
-        let (mut shorter, id) =
-            (retries::shorter(view, exercise, self.judge.keys(exercise)), &exercise.id);
-        let (line, score) = shorter.find_map(|(line, answer)| {
-            let score = self.judge.grade(exercise, &answer).score;
-            (score > grade.score).then_some((line, score))
-        })?;
-        let max = grade.max_score;
+    /// A repeat may be a second run of the answer, or may be the mistake.
+    fn better_once(&self, exercise: &Exercise, grade: &Grade, view: &View) -> Option<Text> {
+        let (line, answer) = without_repeats(view, self.judge.keys(exercise))?;
+        let (id, Grade { score, max_score, .. }) =
+            (&exercise.id, self.judge.grade(exercise, &answer));
         let cause = text!(
-            "{id} would earn {score}/{max} without what may be a repeat, another try or test data, as on line {line}",
-            "第 {line} 行等处可能是重复执行、另一次尝试或测试数据：去掉它们后 {id} 可得 {score}/{max} 分"
+            "{id} would earn {score}/{max_score} if repeats, as on line {line}, counted once",
+            "第 {line} 行等处重复了前面的命令：若只算一次，{id} 可得 {score}/{max_score} 分"
         );
-        Some(in_file(&view.0.name, &cause))
+        (score > grade.score).then(|| in_file(&view.0.name, &cause))
     }
 
     /// A command in a sentence may be an answer or a warning against one, so it earns no marks.

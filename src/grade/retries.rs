@@ -1,20 +1,14 @@
-//! Work that was done more than once. A pasted terminal or a recording is a log: beside the answer
-//! it may hold earlier tries, repeats and test data, with no flush between them. So may a report
-//! with several fences for one task.
+//! Work that was done more than once. In a pasted terminal, a recording or a report with several
+//! fences, a command that stands twice may have been meant once.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use redlab_engine::{Bytes, Command, Family};
 
 use super::doubt::concerns;
 use super::paper::{View, connection};
-use crate::lesson::{Answer, Exercise};
+use crate::lesson::Answer;
 use crate::notation::Record;
-
-/// The records of all the shorter answers that are tried, for one exercise and file.
-const MAX_WORK: usize = 20_000;
-/// Each costs a whole search.
-const MAX_SHORTER_IN_A_RACE: usize = 3;
 
 /// The first run, if this is a recording of a program that was run several times.
 pub(super) fn first_run<'p>(records: &[&'p Record]) -> Option<Vec<&'p Record>> {
@@ -43,40 +37,19 @@ fn round(records: &[&Record]) -> Option<usize> {
         .filter(|length| *length > 1)
 }
 
-/// The answer with only some of its writes to these keys, and the line of the first that is left out.
-pub(super) fn shorter(
-    &(paper, part): &View,
-    exercise: &Exercise,
-    keys: &[Bytes],
-) -> impl Iterator<Item = (usize, Answer)> {
+/// The answer with each of its writes to these keys run once, and the line of the first repeat.
+pub(super) fn without_repeats(&(paper, part): &View, keys: &[Bytes]) -> Option<(usize, Answer)> {
     let records: Vec<_> = paper.records_of(part).collect();
-    let is_write = |at: &usize| records[*at].may_write() && concerns(records[*at], keys);
-    let mut writes: Vec<_> = (0..records.len()).filter(is_write).collect();
-    let is_scattered = matches!(writes[..], [first, .., last]
-        if !paper.are_in_one_fence(records[first].line, records[last].line));
+    let records = first_run(&records).unwrap_or(records);
     // In an answer that was written down in one piece, every command is meant.
-    if !(is_scattered || paper.is_log(part) || round(&records).is_some()) {
-        writes.clear();
-    }
-    let mut seen = HashSet::new();
-    let once: Vec<_> =
-        writes.iter().copied().filter(|at| seen.insert(&records[*at].argv)).collect();
-    let most =
-        if exercise.is_race() { MAX_SHORTER_IN_A_RACE } else { MAX_WORK / records.len().max(1) };
-    let repeated = (once.len() < writes.len()).then(|| stretches(&writes));
-    let choices = stretches(&once).chain(repeated.into_iter().flatten());
-    let choices = choices.filter(|kept| kept.len() < writes.len()).take(most.max(1));
-    let choices: Vec<_> = choices.map(Vec::from).collect();
-    choices.into_iter().filter_map(move |kept| {
-        let is_dropped =
-            |at: &usize| writes.binary_search(at).is_ok() && kept.binary_search(at).is_err();
-        let first = writes.iter().copied().find(is_dropped)?;
-        let rest = (0..records.len()).filter(|at| !is_dropped(at)).map(|at| records[at].clone());
-        Some((records[first].line, Answer::new(rest)))
-    })
-}
-
-/// Every run of neighbours. Those that reach the end come first, as a student's last try does.
-fn stretches(all: &[usize]) -> impl Iterator<Item = &[usize]> {
-    (1..=all.len()).rev().flat_map(move |end| (0..end).map(move |start| &all[start..end]))
+    let is_loose = paper.is_log(part) || round(&records).is_some();
+    let mut first_lines = HashMap::new();
+    let (repeats, rest): (Vec<&Record>, Vec<_>) = records.into_iter().partition(|record| {
+        let first = *first_lines.entry(&record.argv).or_insert(record.line);
+        first < record.line
+            && (is_loose || !paper.are_in_one_fence(first, record.line))
+            && record.may_write()
+            && concerns(record, keys)
+    });
+    Some((repeats.first()?.line, Answer::new(rest.into_iter().cloned())))
 }

@@ -55,15 +55,8 @@ impl<T> Roster<T> {
         let trusts_canvas = are_canvas_names_sound(&inputs, exercises);
         let mut students = BTreeMap::new();
         for (input, place) in inputs.into_iter().zip(places) {
-            let has_sections = place == input.path && input.has_sections(exercises);
-            for mut entry in input.entries {
-                if !has_sections {
-                    enrol(&mut students, &place, entry, trusts_canvas);
-                } else if entry.path.len() > 1 || entry.file.is_some() {
-                    let section: PathBuf =
-                        entry.path.drain(..(entry.path.len() - 1).min(1)).collect();
-                    enrol(&mut students, &place.join(section), entry, trusts_canvas);
-                }
+            for entry in input.entries {
+                enrol(&mut students, &place, entry, trusts_canvas);
             }
         }
         let mut students: Vec<_> = students.into_values().collect();
@@ -244,30 +237,6 @@ impl<T> Input<T> {
         let names = self.entries.iter().filter_map(|entry| entry.path.get(depth));
         let mut readable = names.filter(|name| refusal_by_name(name).is_none()).peekable();
         readable.peek().is_some() && readable.all(|name| exercise_of(name, exercises).is_some())
-    }
-
-    /// Whether its folders each hold several students, and not one student's several files.
-    fn has_sections(&self, exercises: &[&str]) -> bool {
-        let (mut folders, mut loose) = (HashMap::<_, HashSet<_>>::new(), 0);
-        for Entry { path, file } in &self.entries {
-            match &path[..] {
-                [.., name] if refusal_by_name(name).is_some() => {}
-                [folder, name, ..] => drop(folders.entry(folder).or_default().insert(stem(name))),
-                _ => loose += usize::from(file.is_some()),
-            }
-        }
-        let names: Vec<_> = folders.values().flatten().collect();
-        // Students' files have names in common, such as `part1`, and students do not.
-        let are_people = 4 * HashSet::<_>::from_iter(&names).len() >= 3 * names.len()
-            && names.iter().all(|name| exercise_of(name, exercises).is_none());
-        let is_named = |folder: &&String| {
-            let folder = folder.to_lowercase();
-            folder.starts_with("sec") || folder.starts_with("class") || folder.ends_with('班')
-        };
-        let are_large = folders.len() > 1 && names.len() > MAX_DRAFTS * folders.len();
-        let are_named =
-            folders.keys().all(is_named) && folders.values().all(|names| names.len() > 1);
-        folders.len() > loose && are_people && (are_large || are_named) && !self.has_stamps()
     }
 
     /// Whether it is a class in one folder, which is what zipping that folder gives.

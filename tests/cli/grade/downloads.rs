@@ -132,24 +132,25 @@ fn nobody_is_given_the_mark_of_another() {
 }
 
 #[test]
-fn a_folder_of_sections_gives_a_row_for_each_student() {
-    let class = |names: &[&str]| {
-        let work = |name: &str| if name.contains("bo") { SEVEN.as_bytes() } else { TEN };
-        let files: Vec<_> = names.iter().map(|name| (*name, work(name))).collect();
-        let desk = Desk::new();
-        for (name, text) in &files {
-            desk.write(&format!("all/{name}"), text);
+fn a_folder_is_one_student_and_gets_no_mark_if_it_may_be_a_section() {
+    let desk = Desk::new();
+    let tasks: Vec<_> = RIGHT.lines().collect();
+    for folder in ["pieces/ann", "pieces/bo", "named/张三1班", "named/李四2班"] {
+        let (_, name) = folder.split_once('/').unwrap();
+        for (nth, task) in [0..1, 1..5, 5..6, 6..8].into_iter().enumerate() {
+            desk.write(&format!("{folder}/{name}-{nth}.txt"), tasks[task].join("\n"));
         }
-        let marks = marks(&desk, &["first-homework", "all"]);
-        assert_eq!(marks_of_zip(zip(&files)), marks);
-        marks.join(" ")
-    };
-    let named = ["Section A/ann.txt", "Section A/bo/hw.txt", "2班/cy.txt", "2班/ann.md"];
-    assert_eq!(class(&named), "ann=10 ann=10 bo=7 cy=10");
-    let large = ["x/a.txt", "x/bo.txt", "x/c.txt", "x/d.txt", "y/e.txt", "y/f.txt", "y/g.txt"];
-    assert_eq!(class(&large), "a=10 bo=7 c=10 d=10 e=10 f=10 g=10");
-    assert_eq!(class(&["ann/a.txt", "ann/b.txt", "bo/c.txt", "bo/d.txt"]), "ann=10 bo=7");
-    // Among students, a section cannot be told from a heap of drafts.
-    let mixed = class(&["ann.txt", "x/a.txt", "x/bo.txt", "x/c.txt", "x/d.txt"]);
-    assert!(mixed.starts_with("ann=10 x?4 files answer views"), "{mixed}");
+    }
+    assert_eq!(marks(&desk, &["first-homework", "pieces"]), ["ann=10", "bo=10"]);
+    assert_eq!(marks(&desk, &["first-homework", "named"]), ["张三1班=10", "李四2班=10"]);
+
+    for name in ["a", "b", "c", "d"] {
+        desk.write(&format!("sections/x/{name}.txt"), RIGHT);
+        desk.write(&format!("sections/y/{name}{name}/views.txt"), tasks[0]);
+    }
+    let sections = marks(&desk, &["first-homework", "sections"]);
+    assert_eq!(sections.len(), 2);
+    assert!(sections.iter().all(|mark| mark.contains("?more than 3 files")), "{sections:?}");
+    let apart = marks(&desk, &["first-homework", "sections/x", "sections/y"]);
+    assert_eq!(apart.join(" "), "a=10 aa=2 b=10 bb=2 c=10 cc=2 d=10 dd=2");
 }

@@ -133,51 +133,56 @@ fn a_program_that_was_recorded_twice_counts_once() {
     let run = |client: &str| {
         format!("{client}> HELLO 2\n{}:crash {client}\n", each_as(&format!("{client}> {{}}")))
     };
-    let doubted = "?views would earn 2/2 without what may be a repeat";
+    let doubted = "?views would earn 2/2 if repeats";
     assert_marks(&[
         (run("c1") + run("c2").as_str(), "=10"),
         (run("c1") + run("c2").as_str() + run("c3").as_str(), "=10"),
         ((run("c1") + run("c2").as_str()).replace("views 5", "views 4"), "=8"),
+        (
+            (run("c1") + run("c2").as_str())
+                .replace("c1> INCRBY page:views 5\n", &"c1> INCR page:views\n".repeat(4))
+                .replace("c2> INCRBY page:views 5\n", &"c2> INCR page:views\n".repeat(4)),
+            "=8",
+        ),
         // One program that does it all twice, and one that was mended between its runs.
         (each_as("c1> {}").repeat(2), doubted),
-        (run("c1").replace("views 5", "views 4") + run("c2").as_str(), doubted),
+        (run("c1").replace("views 5", "views 4") + run("c2").as_str(), "?board would earn 3/3"),
         ("c1> INCRBY page:views 5\n:crash c1\nc2> INCRBY page:views 5".into(), doubted),
     ]);
 }
 
 #[test]
-fn a_terminal_with_more_than_the_answer_gets_no_silent_low_mark() {
-    let typed = |line: &str| PROMPT.replace("{}", line) + "\n";
+fn a_repeat_in_a_log_gets_no_silent_low_mark() {
     let (right, again) = (each_as(PROMPT), "INCRBY page:views 5");
-    let doubted = |line| {
-        format!(
-            "?views would earn 2/2 without what may be a repeat, another try or test data, as on line {line}"
-        )
-    };
-    let end = right.lines().count() + 1;
+    let doubted = |line| format!("?views would earn 2/2 if repeats, as on line {line},");
     assert_marks(&[
-        (right.repeat(2), &doubted(end)),
-        (typed(again) + right.as_str(), &doubted(3)),
-        (typed("INCR page:views") + right.as_str(), &doubted(1)),
-        (
-            typed("SET page:views 10") + right.as_str() + typed("DEL page:views").as_str(),
-            &doubted(1),
-        ),
-        (right.clone() + typed("DEL page:views").as_str(), &doubted(end)),
+        (right.repeat(2), &doubted(right.lines().count() + 1)),
+        (PROMPT.replace("{}", again) + "\n" + right.as_str(), &doubted(3)),
         (RIGHT.repeat(2), "?views would earn 2/2"),
         (right.replace("views 5", "views 4").repeat(2), "?board would earn 3/3"),
-        (right.replace("views 5", "views 4"), "=8"),
         (each_as("main> {}").replacen("main>", &format!("main> {again}\nmain>"), 1), &doubted(2)),
-        (
-            format!("```\n{RIGHT}```\nThis would be wrong:\n```\nSET page:views 5\n```"),
-            &doubted(13),
-        ),
-        (format!("```\n{again}\n{RIGHT}```"), "=8"),
+        (format!("```\n{again}\n```\nIn all:\n```\n{RIGHT}```"), &doubted(6)),
         // Nobody writes down an answer by accident.
+        (format!("```\n{again}\n{RIGHT}```"), "=8"),
         (format!("{again}\n{RIGHT}"), "=8"),
-        (format!("SET page:views 10\n{RIGHT}"), "=8"),
         (format!("ann> {again}\n{RIGHT}"), "=8"),
     ]);
+}
+
+#[test]
+fn an_ordinary_mistake_gets_its_plain_score_in_every_form() {
+    let mistakes = [
+        (format!("SET page:views 0\n{RIGHT}"), "=8"),
+        (format!("ZADD board 10 ada 20 bob\n{RIGHT}"), "=8"),
+        (format!("SETBIT visits:42 5 1\n{RIGHT}"), "=9"),
+        (format!("DEL lock:order\n{RIGHT}"), "=7"),
+        (format!("{RIGHT}EXPIRE lock:order 30"), "=7"),
+        (RIGHT.replace("INCRBY page:views 5\n", &"INCR page:views\n".repeat(6)), "=8"),
+    ];
+    for form in ["{}", PROMPT, "c1> {}", "Then:\n```\n{}\n```"] {
+        let put = |work: &str| work.lines().map(|line| form.replace("{}", line) + "\n").collect();
+        assert_marks(&mistakes.each_ref().map(|(work, mark)| (put(work), *mark)));
+    }
 }
 
 #[test]
