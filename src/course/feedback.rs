@@ -19,9 +19,11 @@ pub(super) fn listing(records: &[Record]) -> Vec<Line> {
     (1..).zip(records).map(numbered).collect()
 }
 
-/// Every check, and the first failure in full: later ones often follow from it.
+/// Every check, and the first failure in full: later ones often follow from it. In a race, the first
+/// with a counterexample says more than one without a verdict.
 pub(super) fn checks(grade: &Grade, paper: Paper) -> Vec<Line> {
-    let (mut lines, mut is_explained) = (vec![Line::default()], false);
+    let mut lines = vec![Line::default()];
+    let telling = grade.failures().min_by_key(|(_, failure)| failure.schedule.is_none());
     for check in &grade.checks {
         let (style, mark) = match check.passed() {
             true => (Style::Good, text!("  ok   ", " 通过  ")),
@@ -29,9 +31,8 @@ pub(super) fn checks(grade: &Grade, paper: Paper) -> Vec<Line> {
         };
         let title = check.title.get(paper.lang);
         lines.push(Line::new(style, mark.get(paper.lang)).then(Style::Plain, title));
-        if let Some(failure) = check.failure.as_ref().filter(|_| !is_explained) {
+        if let Some((_, failure)) = telling.filter(|(told, _)| told.name == check.name) {
             lines.extend(explain(&check.title, failure, paper));
-            is_explained = true;
         }
     }
     lines

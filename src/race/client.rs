@@ -19,11 +19,13 @@ use crate::sandbox::{
 };
 use crate::text;
 
-/// Whose code an error is in.
+/// Who is to blame for an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Culprit {
     Scenario,
     Answer,
+    /// An answer left a key or its connection so that the scenario's own commands cannot run.
+    Aftermath,
 }
 
 pub enum Next {
@@ -39,9 +41,28 @@ struct Tape {
     played: Cell<usize>,
     /// How many steps `retry()` keeps: those before the answer began, or none.
     restart: Cell<usize>,
+    is_in_multi: Cell<bool>,
     /// Why the replay stopped.
     next: RefCell<Option<Next>>,
     work: Cell<u64>,
+}
+
+impl Tape {
+    fn follow_transaction(&self, argv: &[Bytes], reply: &Reply) {
+        let is = |name: &str| matches!(argv, [word] if word.eq_ignore_ascii_case(name.as_bytes()));
+        if is("MULTI") && !reply.is_error() {
+            self.is_in_multi.set(true);
+        } else if is("EXEC") || is("DISCARD") || is("RESET") {
+            self.is_in_multi.set(false);
+        }
+    }
+
+    /// Whether this is the last reply, thrown and not caught.
+    fn has_thrown(&self, error: &ScriptError) -> bool {
+        let replies = self.replies.borrow();
+        let Some(Reply::Error(last)) = replies.last() else { return false };
+        String::from_utf8_lossy(last.as_bytes()) == error.message.en
+    }
 }
 
 /// One sandbox's hold on the tape.
@@ -60,6 +81,9 @@ impl Player {
     fn ask(&self, action: Action) -> Fallible<Reply> {
         let at = self.tape.played.replace(self.tape.played.get() + 1);
         let reply = self.tape.replies.borrow().get(at).cloned();
+        if let (Action::Send(argv), Some(reply)) = (&action, &reply) {
+            self.tape.follow_transaction(argv, reply);
+        }
         reply.ok_or_else(|| self.stop(Next::Act(action)))
     }
 
@@ -105,6 +129,7 @@ pub struct Replayer {
     sandbox: Sandbox,
     program: Program,
     tape: Rc<Tape>,
+    has_answer: bool,
 }
 
 impl Replayer {
@@ -114,7 +139,7 @@ impl Replayer {
         if let Some(answer) = answer {
             offer_answer(&mut sandbox, &tape, scenario, answer.clone());
         }
-        Replayer { sandbox, program: scenario.program.clone(), tape }
+        Replayer { sandbox, program: scenario.program.clone(), tape, has_answer: answer.is_some() }
     }
 
     /// What a client does after these replies.
@@ -124,12 +149,21 @@ impl Replayer {
         tape.replies.replace(replies);
         tape.played.set(0);
         tape.restart.set(0);
+        tape.is_in_multi.set(false);
         let result = self.sandbox.call(&self.program, body, (name.to_owned(),));
         tape.work.set(tape.work.get() + self.sandbox.brake().spent());
-        match (tape.next.take(), result) {
+        let next = match (tape.next.take(), result) {
             (Some(next), _) => next,
             (None, Err(Halt::Failed(error))) => Next::Failed(Culprit::Scenario, error),
             (None, _) => Next::Done,
+        };
+        match next {
+            Next::Failed(Culprit::Scenario, error)
+                if self.has_answer && tape.has_thrown(&error) =>
+            {
+                Next::Failed(Culprit::Aftermath, error)
+            }
+            next => next,
         }
     }
 
@@ -175,7 +209,8 @@ fn offer_answer(sandbox: &mut Sandbox, tape: &Rc<Tape>, scenario: &Scenario, ans
     let run = Rc::new(move |mut given: rhai::Map| {
         let tape = &player.tape;
         given.entry("me".into()).or_insert_with(|| tape.client.borrow().clone().into());
-        match &answer {
+        let was_in_multi = tape.is_in_multi.get();
+        let value = match &answer {
             Answer::Commands(commands) => send_all(&player, commands, &given),
             Answer::Program(program) => {
                 tape.restart.set(tape.played.get());
@@ -183,7 +218,15 @@ fn offer_answer(sandbox: &mut Sandbox, tape: &Rc<Tape>, scenario: &Scenario, ans
                 tape.restart.set(0);
                 player.relay(&student, Culprit::Answer, result)
             }
+        }?;
+        // What the scenario sends next would be queued, and its checks would prove nothing.
+        if tape.is_in_multi.get() && !was_in_multi {
+            let message = text!("its MULTI has no EXEC", "它的 MULTI 没有对应的 EXEC");
+            return Err(
+                player.stop(Next::Failed(Culprit::Aftermath, ScriptError { line: 0, message }))
+            );
         }
+        Ok(value)
     });
     let run_with = run.clone();
     sandbox

@@ -1,6 +1,6 @@
 //! Reading a state without changing it.
 
-use redlab_engine::value::Kind;
+use redlab_engine::value::{Kind, Value};
 use redlab_engine::{Bytes, Engine, Reply, State};
 
 use super::server::limits;
@@ -16,8 +16,13 @@ pub fn read(state: &State, db: usize, argv: &[Bytes]) -> Reply {
 
 /// All that a key holds, whatever its type.
 pub fn contents(state: &State, db: usize, key: &Bytes) -> Reply {
-    let Some(value) = state.db(db).value(key) else { return Reply::Nil };
-    let (name, rest): (_, &[&str]) = match value.kind() {
+    let kind = state.db(db).value(key).map(Value::kind);
+    kind.map_or(Reply::Nil, |kind| read(state, db, &reader(kind, key)))
+}
+
+/// The command that gives all that a key of this type holds.
+pub fn reader(kind: Kind, key: &Bytes) -> Vec<Bytes> {
+    let (name, rest): (_, &[&str]) = match kind {
         Kind::String => ("GET", &[]),
         Kind::List => ("LRANGE", &["0", "-1"]),
         Kind::Set => ("SMEMBERS", &[]),
@@ -25,6 +30,5 @@ pub fn contents(state: &State, db: usize, key: &Bytes) -> Reply {
         Kind::Hash => ("HGETALL", &[]),
         Kind::Stream => ("XRANGE", &["-", "+"]),
     };
-    let argv = [name.into(), key.clone()].into_iter().chain(rest.iter().map(|&word| word.into()));
-    read(state, db, &argv.collect::<Vec<_>>())
+    [name.into(), key.clone()].into_iter().chain(rest.iter().map(|&word| word.into())).collect()
 }

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use std::io::{Cursor, Write};
 use std::rc::Rc;
 
+use memchr::memmem;
 use rhai::{Dynamic, EvalAltResult, EvalContext, Expression, ImmutableString, Position};
 
 use crate::sandbox::{Brake, Fallible, MAX_OPERATIONS, Sandbox, fail};
@@ -15,6 +16,8 @@ use crate::text;
 
 /// A loop with more than this in its variables is never seen to come round.
 const MAX_SPELT: usize = 4 << 10;
+/// Nor is one that holds an iterator, such as `range(0, 9, 3)`: Rhai spells only its type's path.
+const OPAQUE: &[u8] = b"rhai::";
 
 /// The client that runs the loops.
 pub trait Walker {
@@ -142,5 +145,6 @@ fn variables(context: &EvalContext, brake: &Brake) -> Option<Vec<u8>> {
     let mut text = Cursor::new([0; MAX_SPELT]);
     let written = write!(text, "{values:?} {:?}", context.this_ptr());
     brake.spend(text.position() / 64);
-    written.ok().map(|()| text.get_ref()[..text.position() as usize].into())
+    let spelt = &text.get_ref()[..text.position() as usize];
+    (written.is_ok() && memmem::find(spelt, OPAQUE).is_none()).then(|| spelt.into())
 }

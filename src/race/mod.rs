@@ -38,6 +38,7 @@ mod trace;
 pub use answer::Answer;
 pub use budget::Budget;
 pub use client::Culprit;
+pub use inspect::reader;
 pub use property::Property;
 pub use report::{Failure, Finding, Report, Verdict};
 pub use scenario::{Bounds, MAX_CLIENTS, Run, Scenario};

@@ -1,6 +1,5 @@
 //! The rules of the game: what can happen next in a state, and where it leads.
 
-use super::Id;
 use super::action::Action;
 use super::answer::Answer;
 use super::budget::Budget;
@@ -8,6 +7,7 @@ use super::client::Replayer;
 use super::places::{Place, Places};
 use super::scenario::{Bounds, HORIZON, MAX_CLIENTS, MAX_HELPERS, Scenario};
 use super::server::{Cause, Effect, Server};
+use super::{Id, Pool};
 use crate::lab::START;
 
 /// A program that reads the clock keeps deadlines of its own, which the search cannot see. A stall
@@ -155,6 +155,34 @@ impl Model {
     /// Whether nothing but a fault could change anything.
     pub fn is_standstill(&mut self, node: &Node) -> bool {
         self.next_deadline(node).is_none() && !self.can_anyone_get_on(node)
+    }
+
+    /// Whether those who are left only ask, sleep and ask again, with nothing due that could change
+    /// a reply. The clock then runs on for ever, so the search never comes back to a state.
+    pub fn is_polling_in_vain(&mut self, node: &Node) -> bool {
+        !node.is_over()
+            && self.server.state(node.state).next_deadline().is_none()
+            && (0..self.seats).all(|client| self.changes_nothing(node, client))
+            && !self.places.is_clock_read
+    }
+
+    /// Whether a client that runs alone never finishes, and leaves all as it is.
+    fn changes_nothing(&mut self, node: &Node, client: usize) -> bool {
+        let (mut alone, mut been, since) = (*node, Pool::default(), self.spent());
+        while (alone.state, alone.ledger) == (node.state, node.ledger) {
+            if !been.insert(alone.places[client]) {
+                return true;
+            }
+            match self.place(&alone, client) {
+                Place::Asleep { then, .. } => alone.places[client] = then,
+                Place::Done | Place::Crashed | Place::Blocked(_) => return been.len() == 1,
+                _ => match self.step(&alone, client) {
+                    Some(edge) if !self.has_overspent(since) => alone = edge.to,
+                    _ => return false,
+                },
+            }
+        }
+        false
     }
 
     fn can_anyone_get_on(&mut self, node: &Node) -> bool {

@@ -131,7 +131,9 @@ impl Places {
         let place = match (self.replayer.next(&role.name, &role.body, replies), link) {
             (Next::Done, _) => Place::Done,
             (Next::Failed(culprit, error), _) => {
-                self.errors.push((culprit, error.or_on_line(role.line)));
+                let is_own = culprit == Culprit::Scenario;
+                self.errors
+                    .push((culprit, if is_own { error.or_on_line(role.line) } else { error }));
                 Place::Failed(self.errors.len() as Id - 1)
             }
             // Retrying at once is part of the step that failed, which spares a state.

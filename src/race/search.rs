@@ -201,6 +201,10 @@ impl<'a> Search<'a> {
         });
         // A standstill shows the trouble. The point of no return may be the very start.
         let standstill = doomed.iter().find(|&&id| self.model.is_standstill(&self.graph.node(id)));
-        standstill.or(doomed.first()).map(|&node| Witness { node, then: None })
+        let node = standstill.or(doomed.first()).copied().or_else(|| {
+            let explored = if self.doubt.is_some() { self.expanded } else { 0 };
+            (0..explored).find(|&id| self.model.is_polling_in_vain(&self.graph.node(id)))
+        })?;
+        Some(Witness { node, then: None })
     }
 }

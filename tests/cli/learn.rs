@@ -262,6 +262,17 @@ fn the_halves_of_a_wrong_answer_are_judged_together_and_a_new_try_alone() {
     shows(&answer("counters", "collect", input), &["1  GET", "1  GET", "2  SET clicks 0"]);
 }
 
+#[test]
+fn a_counterexample_is_shown_before_a_check_without_a_verdict() {
+    let desk = Desk::new();
+    let race =
+        r#"clients(["a", "b"], |me| answer()); always("calm", |w| true); can_finish("ends");"#;
+    desk.write("x.md", format!("---\nformat: 1\n---\n# X\n## Y\n```rhai race id=x\n{race}\n```"));
+    desk.write("a.rhai", r#"while redis("SETNX", "lock", me) == 0 { sleep(100); }"#);
+    let output = desk.redlab(&["learn", "x.md"], ":load a.rhai\n").stdout;
+    shows(&output, &["no   calm", "no   ends", "no schedule lets b finish", "SETNX lock a"]);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_tilde_in_a_typed_path_is_the_home_folder() {

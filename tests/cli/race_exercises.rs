@@ -130,12 +130,43 @@ fn a_loop_that_spins_is_judged_as_retry_is() {
         "let n = 0; while n < 3 && ASK == () { n += 1; }",
         "fn counter() { let n = 0; || { n += 1; n } } let next = counter(); while ASK == () { if next.call() > 2 { break; } }",
         "fn take(me) { while this < 3 && ASK == () { this += 1; } } let n = 0; n.take(me);",
+        r#"let s = "a".chars(); while ASK == () { let t = "a"; for c in s { t += c; } if t.len > 3 { break; } s = t.chars(); }"#,
+        "let r = range(0, 1, 1); while ASK == () { let n = 0; for x in r { n += 1; } if n > 2 { break; } r = range(0, n + 1, 1); }",
         "ASK; loop {}",
         "while ASK {}",
         "break; ASK;",
     ] {
         assert_eq!(grade(wrong).score, 0, "{wrong}");
     }
+}
+
+#[test]
+fn polling_a_lock_that_never_expires_is_broken_and_not_undecided() {
+    for take in ["while ASK == 0 { sleep(100); }", "if ASK == 0 { retry_after(100); }"] {
+        let take = take.replace("ASK", r#"redis("SETNX", "lock", me)"#);
+        let answer = format!(r#"{take} redis("EXPIRE", "lock", 10); work(); {RELEASE}"#);
+        let grade = grade(&locks(), "whole-lock", &answer);
+        assert_eq!((grade.score, &grade.trouble), (0, &None), "{take}");
+        let (_, failure) = grade.failures().find(|(check, _)| check.name == "progress").unwrap();
+        assert!(failure.seen.en.contains("crashes"), "{}", failure.seen.en);
+    }
+}
+
+#[test]
+fn an_answer_that_spoils_the_scenarios_commands_is_to_blame() {
+    let judge = |after: &str, answer| {
+        let scenario =
+            format!(r#"clients(["a"], |me| {{ answer(); {after} }}); can_finish("ends");"#);
+        grade(&lesson(&format!("```rhai race id=x\n{scenario}\n```")), "x", answer)
+    };
+    let get = r#"redis("GET", "k");"#;
+    for answer in ["SUBSCRIBE news", "LPUSH k 1", "MULTI\nSET k 1", r#"redis("MULTI");"#] {
+        let grade = judge(get, answer);
+        assert_eq!((grade.score, &grade.trouble), (0, &None), "{answer}");
+        assert!(grade.failures().all(|(_, it)| it.seen.en.contains("after your answer")));
+    }
+    assert!(judge(get, "MULTI\nSET k 1\nEXEC").passed());
+    assert!(matches!(judge("oops();", "PING\nGET").trouble, Some(Trouble::Script(_))));
 }
 
 #[test]

@@ -158,7 +158,19 @@ impl Judge {
         sheet: &mut Sheet,
     ) {
         match culprit {
-            Culprit::Answer => sheet.fail_all(&error.message, Some(error.line), Some(&trace)),
+            Culprit::Answer => {
+                let line = Some(error.line).filter(|line| *line > 0);
+                sheet.fail_all(&error.message, line, Some(&trace));
+            }
+            Culprit::Aftermath => {
+                let cause = error.message;
+                let seen = text!(
+                    "the exercise cannot go on after your answer: {cause}",
+                    "执行你的答案之后，练习无法继续：{cause}";
+                    cause
+                );
+                sheet.fail_all(&seen, None, Some(&trace));
+            }
             Culprit::Scenario => {
                 let trouble = Trouble::Script(Fault::in_script(&self.file, error));
                 sheet.fail_all(&trouble.message(), None, Some(&trace));

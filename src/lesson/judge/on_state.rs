@@ -7,6 +7,7 @@ use rhai::{Array, Dynamic, INT};
 use super::stage::{Shared, Stage};
 use super::value::{alike, shown, shown_command, shown_key, wanted};
 use super::verdict::{Aspect, Suspect, Verdict};
+use crate::race::reader;
 use crate::sandbox::{Fallible, fail, to_arguments};
 use crate::text;
 use crate::text::Text;
@@ -44,17 +45,11 @@ pub(super) fn register(rhai: &mut rhai::Engine, stage: &Shared) {
 fn holds(stage: &mut Stage, key: Bytes, wanted: &Reply) -> Fallible<Verdict> {
     stage.trial()?.notice(Some(&key), wanted);
     let kind = stage.lab.state().db(stage.db()).value(&key).map(|value| value.kind());
-    let (reader, suits): (&[&str], _) = match kind {
-        None | Some(Kind::String) => (&["GET"], true),
-        Some(Kind::List) => (&["LRANGE", "0", "-1"], !is_map(wanted)),
-        Some(Kind::Set) => (&["SMEMBERS"], !is_map(wanted)),
-        Some(Kind::Hash) => (&["HGETALL"], is_map(wanted)),
-        Some(Kind::SortedSet) => (&["ZRANGE", "0", "-1", "WITHSCORES"], is_map(wanted)),
-        Some(Kind::Stream) => (&["XRANGE", "-", "+"], !is_map(wanted)),
+    let suits = match kind {
+        None | Some(Kind::String) => true,
+        Some(kind) => is_map(wanted) == matches!(kind, Kind::Hash | Kind::SortedSet),
     };
-    let mut argv: Vec<Bytes> = reader.iter().map(|word| Bytes::from(*word)).collect();
-    argv.insert(1, key.clone());
-    let seen = stage.ask(argv);
+    let seen = stage.ask(reader(kind.unwrap_or(Kind::String), &key));
     // Redis keeps no empty collection.
     let wants_none = matches!(wanted, Reply::Array(_, items) if items.is_empty());
     if suits && alike(&seen, wanted) || wants_none && kind.is_none() {

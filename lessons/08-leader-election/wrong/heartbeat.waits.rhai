@@ -1,0 +1,3 @@
+// fails: prompt
+while redis("SET", "master", me, "NX", "EX", 10) == () {}
+"OK"

@@ -1,0 +1,2 @@
+// fails: prompt
+loop { redis("GET", "lock"); }
