@@ -116,8 +116,10 @@ impl Db<'_> {
         }
         let mut value = T::default();
         let Edit { changed, result } = edit(&mut value)?;
-        if changed && !value.is_spent() {
-            self.database().insert(key, value.into_value(), None);
+        if changed {
+            if !value.is_spent() {
+                self.database().insert(key, value.into_value(), None);
+            }
             self.touch(key);
         }
         Ok(result)
