@@ -14,7 +14,8 @@ use crate::value::{Set, SortedSet, Stored, Value};
 
 /// How many of the coming commands [`warm`] looks at.
 pub const WARMED_TOGETHER: usize = 64;
-const FITS_IN_CACHE: usize = 1 << 20;
+/// With less data than this, warming costs more than it saves.
+const FITS_IN_CACHE: usize = 12 << 20;
 
 /// A key to find in a table, and what the caller wants to have beside its value.
 type Search<'a, V, T = ()> = (&'a Table<V>, &'a Bytes, T);

@@ -333,10 +333,11 @@ fn numbers_that_are_data_must_agree_even_where_order_or_times_vary() {
 
 #[test]
 fn a_long_file_is_judged_alike_wherever_it_is_cut_for_reading() {
-    let (mut text, mut wrong) = (String::new(), Vec::new());
+    // With this much data, each command's keys are also fetched ahead of it.
+    let (mut text, mut wrong) = (String::from("SETRANGE large 20000000 x\n"), Vec::new());
     for n in 0..20_000_u64 {
         let stated = if n % 997 == 0 { n + 1 } else { n };
-        wrong.extend((stated != n).then_some(6 * n + 4));
+        wrong.extend((stated != n).then_some(6 * n + 5));
         text += &format!("HSET h f{n} {n}\nSADD s{} m{n}\nZADD z {n} m{n} => (integer) 1\n", n % 3);
         text += &format!("HMGET h none f{n}\n=> 1) (nil)\n=> 2) \"{stated}\"\n");
     }
