@@ -18,8 +18,15 @@ const FORMAT: u32 = 1;
 impl Lesson {
     /// Reads a lesson that has no files beside it. `id` serves if the front matter gives none.
     pub fn parse(file: &str, id: &str, source: &str) -> Result<Lesson, Vec<Fault>> {
-        let source = source.replace("\r\n", "\n");
-        let blocks = blocks(&source);
+        let source = source.replace("\r\n", "\n").replace('\r', "\n");
+        Lesson::read(file, id, &source).map_err(|mut faults| {
+            faults.extend(pasted_space(file, &source));
+            faults
+        })
+    }
+
+    fn read(file: &str, id: &str, source: &str) -> Result<Lesson, Vec<Fault>> {
+        let blocks = blocks(source);
         let lesson = Lesson {
             id: id.into(),
             file: file.into(),
@@ -30,7 +37,7 @@ impl Lesson {
             sections: Vec::new(),
             races: Default::default(),
             untranslated: Vec::new(),
-            source: source.clone(),
+            source: source.into(),
             secrets: Vec::new(),
         };
         let mut reader = Reader { lesson, faults: Vec::new(), prose: Prose::default() };
@@ -41,6 +48,16 @@ impl Lesson {
         }
         if reader.faults.is_empty() { Ok(reader.lesson) } else { Err(reader.faults) }
     }
+}
+
+/// Markdown does not take a no-break space for a space, and nobody can see the difference.
+fn pasted_space(file: &str, source: &str) -> Option<Fault> {
+    let line = 1 + source.lines().position(|line| line.contains('\u{a0}'))?;
+    let cause = text!(
+        "the cause may be the no-break spaces (U+00A0) from this line on: replace them with plain ones",
+        "原因可能是从这一行起出现的不换行空格（U+00A0）：请把它们换成普通空格"
+    );
+    Some(Fault::new(file, line, cause))
 }
 
 struct Reader {

@@ -1,6 +1,7 @@
 //! Why a script did not finish, with its line and in both languages.
 
-use rhai::{Dynamic, EvalAltResult, Position};
+use rhai::ParseErrorType::BadInput;
+use rhai::{Dynamic, EvalAltResult, LexError, Position};
 
 use super::MAX_OPERATIONS;
 use crate::text;
@@ -68,6 +69,15 @@ fn cause(error: &EvalAltResult) -> Text {
             Some(message) => message.clone(),
             None => Text::same(thrown.to_string()),
         },
+        EvalAltResult::ErrorParsing(BadInput(LexError::UnexpectedInput(found)), _)
+            if let Some(odd) = found.chars().find(|c| !c.is_ascii()) =>
+        {
+            let code = u32::from(odd);
+            text!(
+                "syntax error: '{odd}' (U+{code:04X}) may be a pasted space or a full-width mark: type it afresh in ASCII",
+                "语法错误：“{odd}”（U+{code:04X}）可能是粘贴来的空格或全角符号：请用半角重新输入"
+            )
+        }
         EvalAltResult::ErrorParsing(cause, _) => {
             text!("syntax error: {cause}", "语法错误：{cause}")
         }

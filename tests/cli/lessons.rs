@@ -103,6 +103,14 @@ fn a_lesson_saved_on_windows_is_the_same() {
 }
 
 #[test]
+fn a_pasted_space_is_named_as_the_cause() {
+    for plain in [" ", "let "] {
+        let outcome = check(LESSON.replace(plain, &plain.replace(' ', "\u{a0}")));
+        assert!(outcome.exits(1).contains("U+00A0"), "{plain}: {}", outcome.stdout);
+    }
+}
+
+#[test]
 fn each_mistake_is_named_by_its_line() {
     for (old, new, report) in [
         ("format: 1", "format: 2", "1: this lesson is in format 2"),
