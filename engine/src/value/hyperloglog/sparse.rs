@@ -71,7 +71,7 @@ pub(super) fn raise(string: &mut Vec<u8>, index: usize, value: u8) -> Result<Opt
     let (run, end) = loop {
         let (run, next) = Run::read(string, at).ok_or(CORRUPT)?;
         if before < run.len {
-            break (run, next.min(string.len()));
+            break (run, next);
         }
         (previous, at, before) = (at, next, before - run.len);
     };
@@ -88,7 +88,10 @@ pub(super) fn raise(string: &mut Vec<u8>, index: usize, value: u8) -> Result<Opt
     if growth > 0 && string.len() + growth > MAX_SPARSE {
         return Ok(None);
     }
-    string.splice(at..end, parts);
+    // A damaged string may end inside a run, and then stays that much too short.
+    let missing = end.saturating_sub(string.len());
+    string.splice(at..end - missing, parts);
+    string.truncate(string.len() - missing);
     join_runs(string, previous);
     Ok(Some(true))
 }
