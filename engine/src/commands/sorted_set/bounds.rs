@@ -17,41 +17,78 @@ pub(super) enum By {
 }
 
 /// A place between entries. An inclusive minimum cuts before its equals, an inclusive maximum after.
-pub(super) enum Cut<'a> {
+enum Cut<'a> {
     Start,
     End,
     Score { score: f64, after_equals: bool },
     Name { name: &'a [u8], after_equals: bool },
 }
 
-pub(super) enum Bounds<'a> {
-    Ranks(i64, i64, Direction),
-    Cuts(Cut<'a>, Cut<'a>),
+enum Ends<'a> {
+    Ranks(i64, i64),
+    Scores(Cut<'a>, Cut<'a>),
+    Names(Cut<'a>, Cut<'a>),
+}
+
+pub(super) struct Bounds<'a> {
+    ends: Ends<'a>,
+    pub direction: Direction,
 }
 
 impl<'a> Bounds<'a> {
     /// Going down, the maximum is written first.
     pub fn read(by: By, direction: Direction, first: &'a Bytes, second: &'a Bytes) -> Result<Self> {
         let (min, max) = if direction == Direction::Up { (first, second) } else { (second, first) };
-        Ok(match by {
-            By::Rank => Bounds::Ranks(first.integer()?, second.integer()?, direction),
-            By::Score => Bounds::Cuts(Cut::score(min, false)?, Cut::score(max, true)?),
-            By::Lex => Bounds::Cuts(Cut::name(min, false)?, Cut::name(max, true)?),
-        })
+        let ends = match by {
+            By::Rank => Ends::Ranks(first.integer()?, second.integer()?),
+            By::Score => Ends::Scores(Cut::score(min, false)?, Cut::score(max, true)?),
+            By::Lex => Ends::Names(Cut::name(min, false)?, Cut::name(max, true)?),
+        };
+        Ok(Bounds { ends, direction })
     }
 
     /// The ranks inside, counted from the lowest score.
     pub fn ranks(&self, set: &SortedSet) -> Range<usize> {
-        match self {
-            Bounds::Ranks(start, stop, direction) => {
-                direction.within(0..set.len(), index_range(*start, *stop, set.len()))
-            }
-            Bounds::Cuts(min, max) => {
-                let start = min.rank(set);
-                start..max.rank(set).max(start)
-            }
-        }
+        self.window(set, 0..usize::MAX)
     }
+
+    /// The ranks at these positions among those inside.
+    pub fn window(&self, set: &SortedSet, positions: Range<usize>) -> Range<usize> {
+        let (all, direction) = (0..set.len(), self.direction);
+        let inside = match &self.ends {
+            Ends::Ranks(start, stop) => {
+                direction.within(all, index_range(*start, *stop, set.len()))
+            }
+            Ends::Names(min, max) if set.is_listpack_of_unequal_scores() => {
+                return direction.within(all, walk(set, min, max, direction, positions));
+            }
+            Ends::Scores(min, max) | Ends::Names(min, max) => {
+                let rank = |cut: &Cut| set.partition_point(|entry| cut.follows(entry));
+                let start = rank(min);
+                start..rank(max).max(start)
+            }
+        };
+        direction.within(inside, positions)
+    }
+}
+
+/// The positions in the set that Redis takes when the names are out of order. It finds the first
+/// that is inside, skips LIMIT's offset unseen, and stops at a name past the far end.
+fn walk(
+    set: &SortedSet,
+    min: &Cut,
+    max: &Cut,
+    direction: Direction,
+    positions: Range<usize>,
+) -> Range<usize> {
+    let (has_entered, has_not_left): (Vec<bool>, Vec<bool>) = match direction {
+        Direction::Up => set.iter().map(|it| (!min.follows(it), max.follows(it))).unzip(),
+        Direction::Down => set.iter().rev().map(|it| (max.follows(it), !min.follows(it))).unzip(),
+    };
+    let may_overlap = has_entered[set.len() - 1] && has_not_left[0];
+    let first = has_entered.iter().position(|&it| it).filter(|&at| may_overlap && has_not_left[at]);
+    let start = first.map_or(set.len(), |at| at.saturating_add(positions.start).min(set.len()));
+    start..start + has_not_left[start..].iter().take(positions.len()).take_while(|&&it| it).count()
 }
 
 impl Direction {
@@ -84,14 +121,15 @@ impl<'a> Cut<'a> {
         }
     }
 
-    fn rank(&self, set: &SortedSet) -> usize {
-        set.partition_point(|Scored { score: own, member }| match *self {
+    #[inline]
+    fn follows(&self, Scored { score: own, member }: &Scored) -> bool {
+        match *self {
             Cut::Start => false,
             Cut::End => true,
             Cut::Score { score, after_equals } => *own < score || (after_equals && *own == score),
             Cut::Name { name, after_equals } => {
                 **member < *name || (after_equals && **member == *name)
             }
-        })
+        }
     }
 }

@@ -13,7 +13,6 @@ use crate::value::SortedSet;
 
 struct Query<'a> {
     bounds: Bounds<'a>,
-    direction: Direction,
     /// LIMIT, as positions among the entries within the bounds.
     window: Range<usize>,
     with_scores: bool,
@@ -54,16 +53,11 @@ impl<'a> Query<'a> {
         let unsigned = |number| usize::try_from(number).unwrap_or(usize::MAX);
         let start = if by == By::Rank { 0 } else { unsigned(offset) };
         let window = start..start.saturating_add(unsigned(count));
-        Ok(Query {
-            bounds: Bounds::read(by, direction, first, second)?,
-            direction,
-            window,
-            with_scores,
-        })
+        Ok(Query { bounds: Bounds::read(by, direction, first, second)?, window, with_scores })
     }
 
     fn ranks(&self, set: &SortedSet) -> Range<usize> {
-        self.direction.within(self.bounds.ranks(set), self.window.clone())
+        self.bounds.window(set, self.window.clone())
     }
 }
 
@@ -73,7 +67,7 @@ pub(super) fn zrange(cx: &mut Context, args: &mut Args, form: Option<(By, Direct
         return Ok(Reply::Array(Shape::List, Vec::new()));
     };
     let entries = set.range(query.ranks(set));
-    Ok(match query.direction {
+    Ok(match query.bounds.direction {
         Direction::Up => listing(entries, query.with_scores),
         Direction::Down => listing(entries.rev(), query.with_scores),
     })

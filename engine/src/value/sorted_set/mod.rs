@@ -46,6 +46,12 @@ impl SortedSet {
         self.ranking.range(ranks)
     }
 
+    /// Whether its names may be out of order, and Redis would search them one by one.
+    pub(crate) fn is_listpack_of_unequal_scores(&self) -> bool {
+        let score = |entry: &Scored| entry.score;
+        self.scores.is_none() && self.iter().next().map(score) != self.iter().next_back().map(score)
+    }
+
     /// Each member's score, if the set is large.
     pub(crate) fn table(&self) -> Option<&Table<f64>> {
         self.scores.as_deref()
