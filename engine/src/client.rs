@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use crate::bytes::Bytes;
 use crate::error::{Error, Result};
+use crate::ready::Ready;
 use crate::reply::Reply;
 use crate::subscriptions::Subscriptions;
 use crate::value::Kind;
@@ -86,7 +87,8 @@ pub struct Wait {
     pub client: ClientId,
     pub argv: Vec<Bytes>,
     pub db: usize,
-    pub keys: Vec<Bytes>,
+    /// Sorted, since every write looks for its key here.
+    pub(crate) keys: Vec<Bytes>,
     pub kind: Kind,
     /// When it gives up, in Unix milliseconds.
     pub deadline: Option<i64>,
@@ -109,7 +111,7 @@ impl Wait {
     pub(crate) const TIMED_OUT: Reply = Reply::NilArray;
 
     pub(crate) fn is_for(&self, db: usize, key: &Bytes) -> bool {
-        self.db == db && self.keys.contains(key)
+        self.db == db && self.keys.binary_search(key).is_ok()
     }
 
     /// Whether the command should run again when one of its keys holds this.
@@ -128,6 +130,7 @@ pub(crate) struct Clients {
     connected: BTreeMap<ClientId, Client>,
     last_id: u64,
     watchers: BTreeMap<(usize, Bytes), BTreeSet<ClientId>>,
+    watch_weight: usize,
     /// In order of arrival.
     pub waits: Vec<Wait>,
     pub subscriptions: Subscriptions<ClientId>,
@@ -198,30 +201,36 @@ impl Clients {
     #[inline]
     pub fn note_ready(
         &self,
-        ready: &mut Vec<(usize, Bytes)>,
+        ready: &mut Ready,
         db: usize,
         key: &Bytes,
         cares: impl Fn(&Wait) -> bool,
     ) {
         if self.waits.iter().any(|wait| wait.is_for(db, key) && cares(wait)) {
-            let key = (db, key.clone());
-            if !ready.contains(&key) {
-                ready.push(key);
-            }
+            ready.push(db, key);
         }
     }
 
-    pub fn watch(&mut self, id: ClientId, db: usize, key: &Bytes) {
-        if let Some(client) = self.get_mut(id) {
-            client.watched.insert((db, key.clone()));
-            self.watchers.entry((db, key.clone())).or_default().insert(id);
+    /// Watches keys, unless all watches would then outweigh `room`. Then the next EXEC fails
+    /// rather than run unguarded.
+    pub fn watch(&mut self, id: ClientId, db: usize, keys: &[Bytes], room: usize) -> Result<()> {
+        let Some(client) = self.connected.get_mut(&id) else { return Ok(()) };
+        if self.watch_weight + keys.iter().map(watch_weight).sum::<usize>() > room {
+            client.watch_broken = true;
+            return Err(Error::OUT_OF_MEMORY);
         }
+        for key in keys.iter().filter(|&key| client.watched.insert((db, key.clone()))) {
+            self.watchers.entry((db, key.clone())).or_default().insert(id);
+            self.watch_weight += watch_weight(key);
+        }
+        Ok(())
     }
 
     pub fn unwatch(&mut self, id: ClientId) {
         let Some(client) = self.get_mut(id) else { return };
         client.watch_broken = false;
         for key in std::mem::take(&mut client.watched) {
+            self.watch_weight -= watch_weight(&key.1);
             if let Some(watchers) = self.watchers.get_mut(&key)
                 && watchers.remove(&id)
                 && watchers.is_empty()
@@ -254,4 +263,9 @@ impl Clients {
         let awaited = self.waits.iter().filter(|wait| wait.db == db).flat_map(|wait| &wait.keys);
         watched.chain(awaited).cloned().collect()
     }
+}
+
+fn watch_weight(key: &Bytes) -> usize {
+    const IN_BOTH_INDEXES: usize = 256;
+    IN_BOTH_INDEXES + key.weight()
 }

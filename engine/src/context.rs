@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 use crate::host::Host;
 use crate::limits::Limits;
 use crate::lua::{Interpreter, Scripts};
+use crate::ready::Ready;
 use crate::reply::{Mark, Reply, Shape};
 use crate::state::Dice;
 use crate::value::Kind;
@@ -43,8 +44,7 @@ pub(crate) struct Outbox {
 #[derive(Default)]
 pub(crate) struct Aftermath {
     pub parking: Option<Parking>,
-    /// Keys that a parked client can now be served from, in the order that they became so.
-    pub ready: Vec<(usize, Bytes)>,
+    pub ready: Ready,
     /// What follows the reply: SUBSCRIBE confirms each channel apart.
     pub further_replies: Vec<Reply>,
 }

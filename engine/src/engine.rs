@@ -118,7 +118,9 @@ impl Engine {
 
     #[cold]
     fn park(&mut self, client: ClientId, db: usize, argv: &[Bytes]) {
-        if let Some(Parking { keys, kind, deadline, rerun, pinned }) = self.after.parking.take() {
+        if let Some(Parking { mut keys, kind, deadline, rerun, pinned }) = self.after.parking.take()
+        {
+            keys.sort_unstable();
             let argv = [&argv[..argv.len() - pinned.len()], &pinned].concat();
             self.state.clients.waits.push(Wait { client, argv, db, keys, kind, deadline, rerun });
         }
@@ -165,7 +167,7 @@ impl Engine {
         timed_out.sort_by_key(|wait| wait.deadline);
         self.outbox.deliveries.extend(timed_out.iter().map(|wait| (wait.client, Wait::TIMED_OUT)));
         for wait in clients.waits.iter().filter(|wait| wait.due().is_some_and(|due| due <= *now)) {
-            self.after.ready.push((wait.db, wait.keys[0].clone()));
+            self.after.ready.push(wait.db, &wait.keys[0]);
         }
         self.serve_parked_clients();
     }
@@ -209,8 +211,7 @@ impl Engine {
     /// Their replies share one limit, since each reader of a stream gets a copy of its own.
     fn serve_parked_clients(&mut self) {
         let mut room = self.limits.reply;
-        while !self.after.ready.is_empty() {
-            let (db, key) = self.after.ready.remove(0);
+        while let Some((db, key)) = self.after.ready.pop() {
             let mut at = 0;
             while let Some(wait) = self.state.clients.waits.get(at) {
                 let kind = || self.state.db(db).value(&key).map(Value::kind);

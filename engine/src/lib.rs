@@ -33,6 +33,7 @@ mod host;
 mod limits;
 mod lua;
 pub mod number;
+mod ready;
 mod reply;
 mod state;
 mod subscriptions;

@@ -54,7 +54,7 @@ fn watch(cx: &mut Context, args: &mut Args) -> Outcome {
     if cx.client().in_transaction() {
         return Err(Error::new("ERR WATCH inside MULTI is not allowed"));
     }
-    args.rest().iter().for_each(|key| cx.clients.watch(cx.id, cx.db.index, key));
+    cx.clients.watch(cx.id, cx.db.index, args.rest(), cx.limits.memory / 4)?;
     Ok(Reply::ok())
 }
 

@@ -120,6 +120,35 @@ fn the_queues_of_all_clients_share_one_limit() {
 }
 
 #[test]
+fn a_watch_past_the_limit_fails_its_transaction_and_frees_the_room() {
+    let mut session = small();
+    let mut accepted = || {
+        let replies = (0..10_000).map(|n| session.run(&format!("WATCH k{n} k{n}")));
+        let accepted = replies.take_while(|reply| *reply == Reply::ok()).count();
+        assert_eq!(session.run("WATCH one more"), Error::OUT_OF_MEMORY.into());
+        session.run("MULTI");
+        assert_eq!(session.run("EXEC"), Reply::NilArray);
+        accepted
+    };
+    let first = accepted();
+    assert!(first > 50 && first == accepted());
+}
+
+#[test]
+fn a_client_may_wait_for_very_many_keys() {
+    let mut engine = Session::new().engine;
+    let (waiter, writer) = (engine.connect(), engine.connect());
+    let keys = || (0..50_000_i64).rev().map(Bytes::from);
+    let wait: Vec<Bytes> = ["BLPOP".into()].into_iter().chain(keys()).chain(["0".into()]).collect();
+    assert_eq!(engine.execute(waiter, &wait), None);
+    engine.execute(writer, &["MULTI".into()]);
+    keys().for_each(|key| _ = engine.execute(writer, &["RPUSH".into(), key, "x".into()]));
+    engine.execute(writer, &["EXEC".into()]);
+    let served: Vec<_> = engine.deliveries().map(|(to, reply)| (to, items(reply))).collect();
+    assert_eq!(served, [(waiter, vec!["49999".into(), "x".into()])]);
+}
+
+#[test]
 fn a_long_status_weighs_as_much_as_a_string() {
     assert!(Session::new().run("EVAL return{ok=string.rep('x',80000)} 0").weight() > 80_000);
 }
