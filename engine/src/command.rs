@@ -165,7 +165,8 @@ impl Command {
     /// The entry as it stands in the table.
     pub(crate) fn in_family(&self, family: Family) -> Self {
         let rest = self.syntax[self.name.len()..].strip_prefix(" key");
-        let has_one_key = !self.is_subcommand && rest.is_some_and(|rest| !rest.contains("key"));
+        let names_no_key = |rest: &str| !rest.contains("key") && !rest.contains("destination");
+        let has_one_key = !self.is_subcommand && rest.is_some_and(names_no_key);
         Command { family, has_one_key, ..*self }
     }
 

@@ -43,6 +43,13 @@ GET seats
 ";
 
 #[test]
+fn a_stored_sort_is_the_origin_of_its_destination() {
+    let text = "RPUSH from 2 1\nSORT from STORE to\nLLEN to => (integer) 3";
+    let outcome = Desk::new().write("t.txt", text).redlab(&["check", "t.txt"], "");
+    assert!(outcome.exits(1).contains("the key \"to\" was set on line 2"), "{}", outcome.stdout);
+}
+
+#[test]
 fn each_difference_comes_with_its_likely_cause() {
     let outcome = Desk::new().write("t.txt", TUTORIAL).redlab(&["check", "t.txt"], "");
     outcome.says("t.txt:3: skipped").says("t.txt:6: skipped (it has a placeholder)");
