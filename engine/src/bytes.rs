@@ -131,6 +131,7 @@ impl Bytes {
 /// unknown length stalls the processor.
 #[inline(always)]
 pub(crate) fn padded<const LEN: usize>(bytes: &[u8]) -> [u8; LEN] {
+    const { assert!(LEN <= 24) };
     let mut padded = [0; LEN];
     for (chunk, eight) in padded.chunks_mut(8).zip(first_three_eights(bytes)) {
         chunk.copy_from_slice(&eight.to_le_bytes()[..chunk.len()]);

@@ -8,6 +8,7 @@ use foldhash::HashMap;
 
 use crate::client::ClientId;
 
+/// The release whose answers the engine gives. Client libraries choose their commands by it.
 pub(crate) const REDIS_VERSION: &str = "8.8.0";
 
 pub struct Host {

@@ -63,6 +63,7 @@ fn read(
             Parsed::Complete(record) if mem::take(&mut has_begun) => {
                 completed = Some(record.clone());
             }
+            // A slip gets its note even if the command succeeds, so it must not run bare.
             Parsed::Complete(record) if may_slip(&record.source) => batch.push_whole(record),
             Parsed::Complete(record) => batch.push(record),
         };

@@ -12,7 +12,7 @@ use super::output::Output;
 use super::read_ahead::{Bufferful, ReadAhead};
 use crate::help;
 use crate::lab::{Echo, Event, Examiner, Finding, HEADING, Lab, Problem};
-use crate::notation::{Batch, Canvas, Parsed, Record, Request};
+use crate::notation::{Batch, Canvas, Parsed, Record, Request, Sent};
 use crate::shell::Screenful;
 use crate::text;
 use crate::text::Text;
@@ -91,11 +91,7 @@ impl<'c> Session<'c> {
         match parsed {
             Parsed::Begun(_) if self.has_exited => {}
             Parsed::Begun(record) => {
-                let request = {
-                    let (lab, mut sink) = self.lab_and_sink();
-                    lab.run(record, &mut sink)
-                };
-                if let Some(request) = request
+                if let Some(request) = self.begin(record)
                     && let Err(cause) = self.grant(record, request)
                 {
                     self.fail(Status::Unusable, record.line, &cause);
@@ -130,6 +126,23 @@ impl<'c> Session<'c> {
         })
     }
 
+    #[inline]
+    fn begin<'r>(&mut self, record: &'r Record) -> Option<&'r Request> {
+        let (lab, mut sink) = self.lab_and_sink();
+        lab.run(record, &mut sink)
+    }
+
+    #[inline(always)]
+    fn send(&mut self, sent: &Sent) {
+        let (lab, mut sink) = self.lab_and_sink();
+        lab.send(sent, &mut sink);
+    }
+
+    fn run_out_timeouts(&mut self) {
+        let (lab, mut sink) = self.lab_and_sink();
+        lab.finish(&mut sink);
+    }
+
     /// Brings a live lab's clock up to date.
     pub fn tick(&mut self) {
         if self.lab.is_live() {
@@ -155,32 +168,31 @@ impl<'c> Session<'c> {
         Ok(())
     }
 
+    /// A bare command that succeeds is never copied into a record.
     fn run_batch(&mut self, batch: &Batch) {
         let record = &mut Record::default();
         for at in 0..batch.len() {
             if at % WARMED_TOGETHER == 0 {
                 self.lab.warm((at..batch.len()).map(|at| batch.argv(at)));
             }
-            let bare = batch.bare(at).filter(|_| !self.has_exited);
-            if let Some(sent) = &bare {
-                let (lab, mut sink) = self.lab_and_sink();
-                lab.send(sent, &mut sink);
-            }
-            if bare.is_none() {
+            if let Some(sent) = batch.bare(at) {
+                self.send(&sent);
+                if !self.examiner.passes_bare() {
+                    batch.copy(at, record);
+                    self.accept(Parsed::Complete(record));
+                }
+            } else {
                 batch.copy(at, record);
                 self.run_record(record);
-            } else if !self.examiner.passes_bare() {
-                batch.copy(at, record);
-                self.accept(Parsed::Complete(record));
+                if self.has_exited {
+                    return;
+                }
             }
         }
     }
 
     fn finish(&mut self) {
-        {
-            let (lab, mut sink) = self.lab_and_sink();
-            lab.finish(&mut sink);
-        }
+        self.run_out_timeouts();
         self.examiner.finish();
         self.report();
         for client in self.lab.clients().filter(|client| self.lab.wait(*client).is_some()) {

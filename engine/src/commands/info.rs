@@ -22,8 +22,6 @@ pub(super) const COMMANDS: &[Command] = &[
     Command::new("INFO [section [section ...]]", AtLeast(0), info).varies(),
 ];
 
-/// The release whose answers the engine gives. Client libraries choose their commands by it.
-
 #[derive(Default)]
 struct Facts(Vec<(String, String)>);
 

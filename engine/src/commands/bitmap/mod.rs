@@ -124,7 +124,9 @@ fn edit_bits(
     cx.db.reserve(growth)?;
     cx.db.upsert(key, |value: &mut Bytes| {
         let bytes = value.edit(len);
-        bytes[..len].last_mut().map(bits::claim_page);
+        if let Some(last) = bytes[..len].last_mut() {
+            bits::claim_page(last);
+        }
         let (changed, reply) = edit(bytes);
         Ok(Edit::changed_if(changed || growth > 0, reply))
     })
