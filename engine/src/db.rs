@@ -125,6 +125,13 @@ impl Db<'_> {
         Ok(result)
     }
 
+    /// Makes a missing key an empty string, and tells nobody.
+    pub fn ensure_string(&mut self, key: &Bytes) {
+        if !self.contains(key) {
+            self.database().insert(key, Value::String(Bytes::EMPTY), None);
+        }
+    }
+
     /// Replaces whatever the key held, and its deadline.
     pub fn set(&mut self, key: &Bytes, value: Value, deadline: Option<i64>) {
         if self.is_to_come(deadline) {

@@ -35,11 +35,13 @@ pub(super) fn bitfield(cx: &mut Context, args: &mut Args) -> Outcome {
         return get_all(cx, key, &steps);
     };
     edit_bits(cx, key, end, |bytes| {
-        let mut changed = false;
+        let mut changed = None;
         let replies = Reply::list(steps.iter().map(|&(field, action)| {
             let old = field.get(bytes);
             let reply = field.apply(bytes, old, action);
-            changed |= field.get(bytes) != old;
+            if reply.is_some() && !matches!(action, Action::Get) {
+                *changed.get_or_insert(false) |= field.get(bytes) != old;
+            }
             reply
         }));
         (changed, replies)

@@ -51,7 +51,7 @@ fn setbit(cx: &mut Context, args: &mut Args) -> Outcome {
     edit_bits(cx, key, offset + 1, |bytes| {
         let old = bits::get(bytes, offset);
         bits::set(bytes, offset, bit);
-        (old != bit, old.into())
+        (Some(old != bit), old.into())
     })
 }
 
@@ -112,22 +112,27 @@ fn offset(text: &[u8], width: usize) -> Result<usize> {
         .ok_or(Error::new("ERR bit offset is not an integer or out of range"))
 }
 
-/// Grows the string to hold `end` bits, and edits it. The edit says whether it changed a bit.
+/// Grows the string to hold `end` bits, and edits it. The edit says whether it changed a bit, or
+/// nothing if it wrote none: then not even the growth breaks a watch.
 fn edit_bits(
     cx: &mut Context,
     key: &Bytes,
     end: usize,
-    mut edit: impl FnMut(&mut [u8]) -> (bool, Reply),
+    edit: impl FnOnce(&mut [u8]) -> (Option<bool>, Reply),
 ) -> Outcome {
     let len = end.div_ceil(BYTE);
     let growth = len.saturating_sub(length(cx, key)?);
     cx.db.reserve(growth)?;
-    cx.db.upsert(key, |value: &mut Bytes| {
+    if growth == len {
+        cx.db.ensure_string(key);
+    }
+    let reply = cx.db.update(key, |value: &mut Bytes| {
         let bytes = value.edit(len);
         if let Some(last) = bytes[..len].last_mut() {
             bits::claim_page(last);
         }
         let (changed, reply) = edit(bytes);
-        Ok(Edit::changed_if(changed || growth > 0, reply))
-    })
+        Ok(Edit::changed_if(changed.is_some_and(|changed| changed || growth > 0), reply))
+    })?;
+    Ok(reply.into())
 }

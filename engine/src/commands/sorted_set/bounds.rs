@@ -47,6 +47,10 @@ impl<'a> Bounds<'a> {
         Ok(Bounds { ends, direction })
     }
 
+    pub fn are_ranks(&self) -> bool {
+        matches!(self.ends, Ends::Ranks(..))
+    }
+
     /// The ranks inside, counted from the lowest score.
     pub fn ranks(&self, set: &SortedSet) -> Range<usize> {
         self.window(set, 0..usize::MAX)

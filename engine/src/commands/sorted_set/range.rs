@@ -9,7 +9,7 @@ use crate::context::{Context, Outcome};
 use crate::db::Edit;
 use crate::error::{Error, Result};
 use crate::reply::{Reply, Shape};
-use crate::value::SortedSet;
+use crate::value::{Scored, SortedSet};
 
 struct Query<'a> {
     bounds: Bounds<'a>,
@@ -76,8 +76,19 @@ pub(super) fn zrange(cx: &mut Context, args: &mut Args, form: Option<(By, Direct
 pub(super) fn zrangestore(cx: &mut Context, args: &mut Args) -> Outcome {
     let (destination, source, query) =
         (args.bytes()?, args.bytes()?, Query::read(args, None, false)?);
-    let source = cx.db.get::<SortedSet>(source)?.into_iter();
-    let result: SortedSet = source.flat_map(|set| set.range(query.ranks(set))).cloned().collect();
+    let mut result = SortedSet::default();
+    if let Some(source) = cx.db.get::<SortedSet>(source)? {
+        let ranks = query.ranks(source);
+        // Otherwise Redis does not know the size, and starts with a listpack, which has no -0.
+        if query.bounds.are_ranks() {
+            result.expect(ranks.len());
+        }
+        let add = |entry: &Scored| _ = result.insert(&entry.member, entry.score);
+        match query.bounds.direction {
+            Direction::Up => source.range(ranks).for_each(add),
+            Direction::Down => source.range(ranks).rev().for_each(add),
+        }
+    }
     let len = result.len();
     cx.db.store(destination, result)?;
     Ok(len.into())
