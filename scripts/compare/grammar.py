@@ -1,5 +1,6 @@
 """Grows one command from its grammar, and sometimes breaks it."""
 
+import re
 from itertools import pairwise
 
 from .catalog import Argument, Command
@@ -126,14 +127,16 @@ def is_comparable(argv: Argv) -> bool:
         return not any(-(2**63) < _integer(word) < -MOST_REPEATS for word in argv[2:3])
     if name == "set" and b"GET" in options:  # Redis 8.8.0 answers a malformed digest twice.
         return all(len(digest) == 16 for digest in _after(argv, b"IFDEQ", b"IFDNE"))
+    if name in ("eval", "eval_ro") and re.search(rb"(error|assert)\(", b"".join(argv[1:2])):
+        return not re.search(rb"[\r\n]", b"".join(argv[2:]))  # It would split Redis's reply.
     if name == "msetex":  # Redis stores keys whose deadline has come, and drops them later.
         deadlines = [_integer(word) * 1000 for word in _after(argv, b"EXAT")]
         deadlines += map(_integer, _after(argv, b"PXAT"))
         return not any(0 < deadline < DISTANT_MS for deadline in deadlines)
     if name == "xautoclaim":  # Redis allocates for COUNT, and the outcome depends on the machine.
         return not any(MOST_REPEATS < _integer(count) < 2**59 for count in _after(argv, b"COUNT"))
-    if name == "xreadgroup":  # It would wake in mid-sleep, at a moment that Redis is not shown.
-        return b"BLOCK" not in options or not any(map(_integer, _after(argv, b"CLAIM")))
+    if name == "xreadgroup":  # Redis looks at such a wait again whenever its background work runs.
+        return not {b"BLOCK", b"CLAIM"} <= options
     if name == "zrangestore" and len(argv) > 2:
         return argv[1] not in RESERVED_KEYS and (
             b"BYLEX" not in options or argv[2] in RESERVED_KEYS

@@ -171,7 +171,7 @@ def _outline(replies: list[Reply]) -> str:
         return "no reply"
     if replies[0].failed:
         return re.sub(r"'.*'|\d+", "_", replies[0].text.decode("latin-1"))[:60]
-    return replies[0].kind.decode()
+    return replies[0].kind.decode(errors="backslashreplace")
 
 
 def _around(text: str, other: str, reach: int = 200) -> str:

@@ -103,7 +103,7 @@ def notation(action: Action) -> str:
 
 def describe(reply: Reply) -> str:
     """The reply on one line, with its RESP types."""
-    marker = reply.kind.decode()
+    marker = reply.kind.decode(errors="backslashreplace")
     if reply.kind in AGGREGATES:
         return f"{marker.strip('*')}[{', '.join(map(describe, reply.items))}]"
     if reply.kind == b"$":
