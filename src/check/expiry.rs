@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use redlab_engine::{Bytes, Command, Database, commands};
+use redlab_engine::{Bytes, Command, Database};
 
 use super::Probe;
 use crate::lab::Lab;
@@ -59,7 +59,7 @@ impl Expiries {
         mortals: &Mortals,
         probe: &mut Probe,
     ) -> Option<Lapse> {
-        let command = commands::find(&record.argv).ok()?;
+        let command = record.known_command()?;
         let is_read = !command.writes && !command.name.starts_with("EVAL");
         if is_read && probe.lab.state().next_deadline().is_some() && self.can_copy(probe.lab) {
             return on_a_copy(record, probe);

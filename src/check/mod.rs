@@ -13,7 +13,7 @@ mod skip;
 mod variation;
 
 use foldhash::{HashMap, HashSet};
-use redlab_engine::{Bytes, Reply, WARMED_TOGETHER, commands};
+use redlab_engine::{Bytes, Reply, WARMED_TOGETHER};
 
 pub use fix::fix;
 pub use skip::{Skip, Skipped};
@@ -159,7 +159,7 @@ impl Checker {
     fn run(&mut self, example: &Example) -> Run {
         let record = &example.record;
         let db = self.db_of(record);
-        let command = commands::find(&record.argv).ok();
+        let command = record.known_command();
         let mortals = Mortals::of(record, command, self.lab.state().db(db));
         let mut run = Run { db, mortals, ..Run::default() };
         let steered = variation::with_stated_id(record, &self.lab, db);

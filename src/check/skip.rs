@@ -34,7 +34,7 @@ impl Skip {
     pub(super) fn before_running(example: &Example) -> Option<Skip> {
         let Example { record, certainty, spelling, .. } = example;
         let name = record.argv.first().map_or(&[][..], |name| name);
-        let listens = || LISTENERS.iter().any(|own| own.as_bytes().eq_ignore_ascii_case(name));
+        let listens = || LISTENERS.iter().any(|own| record.is(own));
         let is_unsent =
             || record.expected.as_ref().is_some_and(|reply| reply.starts_with("Could not connect"));
         // Run for nothing, "Get ready" would spoil a transaction, and "Subscribe now" all the rest.

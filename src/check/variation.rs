@@ -44,26 +44,27 @@ impl Variation {
     /// Notes what a command has done to the keys that can be followed.
     #[inline]
     pub fn note(&mut self, example: &Example) {
-        let argv = &example.record.argv;
-        let is = |word: &[u8], name: &str| word.eq_ignore_ascii_case(name.as_bytes());
-        let Some((name, args)) = argv.split_first() else { return };
+        let (record, argv) = (&example.record, &example.record.argv);
+        let Some((_, args)) = argv.split_first() else { return };
         if !self.untracked.is_empty() {
-            if is(name, "FLUSHALL") || is(name, "FLUSHDB") {
+            if record.is("FLUSHALL") || record.is("FLUSHDB") {
                 self.untracked.clear();
-            } else if is(name, "DEL") {
+            } else if record.is("DEL") {
                 for key in args {
                     self.untracked.remove(key);
                 }
             }
         }
-        if is(name, "SCRIPT") {
+        if record.is("SCRIPT") {
             self.has_varying_script |= args.get(1).is_some_and(|script| varies(script));
         }
         // Whether a date had passed depends on the day that the terminal was used.
         let is_dated = |word: &Bytes| {
-            ["EXPIREAT", "PEXPIREAT", "EXAT", "PXAT"].iter().any(|own| is(word, own))
+            ["EXPIREAT", "PEXPIREAT", "EXAT", "PXAT"]
+                .iter()
+                .any(|own| word.eq_ignore_ascii_case(own.as_bytes()))
         };
-        let is_unseen_draw = is(name, "SPOP") && example.record.expected.is_none();
+        let is_unseen_draw = record.is("SPOP") && record.expected.is_none();
         if is_unseen_draw || (example.spelling == Spelling::Pasted && argv.iter().any(is_dated)) {
             self.lose_track_of(argv);
         }
@@ -177,10 +178,7 @@ impl Variation {
 
 /// XADD with the id that its author got in place of `*`, so that later lines can use that id.
 pub(super) fn with_stated_id(record: &Record, lab: &Lab, db: usize) -> Option<Record> {
-    let [name, key, ..] = &record.argv[..] else { return None };
-    if !name.eq_ignore_ascii_case(b"XADD") {
-        return None;
-    }
+    let key = record.argv.get(1).filter(|_| record.is("XADD"))?;
     let [stated @ Reply::Bulk(id)] = &record.expected.as_ref()?.values()[..] else { return None };
     let at = 2 + record.argv[2..].iter().position(|word| **word == *b"*")?;
     let is_id = |word: &Bytes| word.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'-' | b'*'));
